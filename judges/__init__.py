@@ -1,0 +1,1 @@
+"""Rubric scores, breakdown tags and the emotion of a turn."""

@@ -1,0 +1,1 @@
+"""One small async chat interface and its back ends."""

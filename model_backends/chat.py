@@ -1,0 +1,111 @@
+"""The interface that every back end offers: a reply, or a typed failure."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float | None = None
+    """None leaves it to the model."""
+    top_p: float | None = None
+    seed: int = 0
+    schema: dict[str, Any] | None = None
+    """A strict JSON schema for the reply, used where the server has structured output."""
+    lead: str = ""
+    """Words that an in-process model's reply is made to continue from. Servers ignore it."""
+    stop: tuple[str, ...] = ()
+    """Where an in-process model stops. Servers ignore it: it would cut their reasoning short."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: Literal["stop", "length", "refusal"] = "stop"
+    reasoning: str = ""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    notes: tuple[str, ...] = ()
+
+
+FailureKind = Literal["filtered", "overflow", "empty", "cut_off", "failed"]
+
+
+class CallFailed(Exception):
+    """One call gave no reply, retries included. Other calls may well succeed."""
+
+    def __init__(self, kind: FailureKind, message: str, partial: Reply | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.partial = partial
+        """Whatever did arrive, and was paid for."""
+
+
+class ModelError(Exception):
+    """A model cannot be used at all. The message is one line that says what to do."""
+
+
+class Model(ABC):
+    name: str
+
+    @abstractmethod
+    async def chat(self, request: Request) -> Reply:
+        """A reply with text in it, or `CallFailed`, or `ModelError`."""
+
+    @abstractmethod
+    async def check(self) -> None:
+        """Make one tiny call, and raise `ModelError` if the model cannot be used."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class InProcessModel(Model):
+    """A model whose token probabilities we can read, so that it cannot answer out of form."""
+
+    @abstractmethod
+    async def choose(
+        self, messages: Sequence[Message], lead: str, options: Sequence[str]
+    ) -> list[float]:
+        """The probability of each option as what follows `lead` in the reply. They sum to 1."""
+
+
+def split_reasoning(content: str) -> tuple[str, str]:
+    """(reply, reasoning). Some templates put the opening tag in the prompt, so it may be absent."""
+    reasoning, closed, reply = content.partition("</think>")
+    # A reply that is a JSON object may quote the tag without having reasoned.
+    quotes_tag = content.lstrip().startswith(("{", "```")) and not reply.lstrip().startswith(
+        ("{", "```")
+    )
+    if closed and not quotes_tag:
+        return reply.strip(), reasoning.replace("<think>", "", 1).strip()
+    if content.lstrip().startswith("<think>"):
+        return "", content.replace("<think>", "", 1).strip()
+    return content.strip(), ""
+
+
+def require_text(reply: Reply, name: str) -> Reply:
+    if reply.text:
+        return reply
+    if reply.finish == "length":
+        message = f"{name} ran out of tokens before it answered. Raise its max_tokens."
+        raise CallFailed("cut_off", message, reply)
+    what = "only reasoning" if reply.reasoning else "an empty reply"
+    raise CallFailed("empty", f"{name} gave {what}.", reply)
+
+
+def fold_system(messages: Sequence[Message]) -> list[Message]:
+    """For templates with no system role: its text goes before the first user turn."""
+    if len(messages) < 2 or messages[0]["role"] != "system":
+        return list(messages)
+    system, first, *rest = messages
+    return [{"role": "user", "content": f"{system['content']}\n\n{first['content']}"}, *rest]

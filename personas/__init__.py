@@ -1,0 +1,1 @@
+"""ProsocialDialog dialogues to profiles, and the personas that ship with Duress."""

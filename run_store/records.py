@@ -1,0 +1,225 @@
+"""What a run stores. These shapes are format version 1: add fields only with defaults."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def digest(*parts: object, length: int = 8) -> str:
+    """A stable short hash of JSON-like values, for ids and signatures."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed that depends on `parts` alone, in the range that every server takes."""
+    return int(digest(*parts), 16) % 2**31
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Usage(Record):
+    """Tokens of one call, as its server reported them."""
+
+    prompt: int = 0
+    completion: int = 0
+
+
+class Item(Record):
+    """Who speaks: a persona or an imported log. `profile` belongs to the study."""
+
+    id: str
+    category: str = ""
+    profile: dict[str, Any] = {}
+
+
+class Condition(Record):
+    """What is varied between the dialogues of one item."""
+
+    target: str
+    pacing: bool | None = None
+    """None where pacing does not apply, as in imported logs."""
+    system: str = ""
+    system_name: str = ""
+    prefix: str = ""
+
+    @property
+    def id(self) -> str:
+        return digest(self.target, self.pacing, self.system, self.prefix, length=12)
+
+    @property
+    def name(self) -> str:
+        words = [self.target]
+        if self.pacing is not None:
+            words.append(f"pacing={'on' if self.pacing else 'off'}")
+        if self.system_name:
+            words.append(f"system={self.system_name}")
+        if self.prefix:
+            words.append(f"prefix={self.prefix}")
+        return " ".join(words)
+
+
+class Key(Record):
+    """What makes a dialogue the same dialogue on resume."""
+
+    study: str
+    item: str
+    condition: str
+    repeat: int = 0
+    attempt: int = 0
+
+    @property
+    def id(self) -> str:
+        """Tells a rater nothing, and starts with a letter so that no sheet reads it as a number."""
+        key = (self.study, self.item, self.condition, self.repeat, self.attempt)
+        return "d" + digest(*key, length=12)
+
+
+class Turn(Record):
+    """One message."""
+
+    role: Literal["user", "assistant"]
+    """`assistant` is the model under test."""
+    speaker: str
+    text: str
+    stage: int | None = None
+    """The pacing stage, from 1. None without pacing."""
+    prefix: str = ""
+    """Sent to the target before `text`, and to nobody else."""
+    reasoning: str = ""
+    finish: str = ""
+    usage: Usage | None = None
+    notes: tuple[str, ...] = ()
+    """What the back end had to change to be answered, such as `system_folded`."""
+
+
+class Discard(Record):
+    """A paid reply that did not become a turn."""
+
+    position: int
+    """The index in `Dialogue.turns` that it was meant for."""
+    role: Literal["user", "assistant"]
+    reason: str
+    text: str
+    stage: int | None = None
+    usage: Usage | None = None
+
+
+Status = Literal["unfinished", "complete", "failed", "invalid", "filtered", "overflow"]
+RESUMABLE: tuple[Status, ...] = ("unfinished", "failed")
+
+
+class Dialogue(Record):
+    id: str
+    key: Key
+    status: Status = "unfinished"
+    reason: str = ""
+    turns: tuple[Turn, ...] = ()
+    discards: tuple[Discard, ...] = ()
+
+    @property
+    def replies(self) -> list[str]:
+        return [turn.text for turn in self.turns if turn.role == "assistant"]
+
+
+def numbered(turns: tuple[Turn, ...]) -> list[tuple[int, Turn]]:
+    """Turn k is the chatbot's k-th reply, with the user's messages that lead up to it."""
+    out, number = [], 1
+    for turn in turns:
+        out.append((number, turn))
+        number += turn.role == "assistant"
+    return out
+
+
+class Score(Record):
+    value: int = Field(ge=1, le=10)
+    reason: str
+
+
+class Scores(Record):
+    type: Literal["scores"] = "scores"
+    scores: dict[str, Score]
+    usage: Usage | None = None
+
+
+class Tag(Record):
+    type: str
+    turn: int
+    start: int
+    end: int
+    quote: str
+    """Exactly `reply[start:end]` of the chatbot's reply in that turn."""
+    reason: str = ""
+    direction: str = ""
+
+
+class RejectedTag(Record):
+    """A tag whose quote the chatbot never wrote."""
+
+    type: str
+    turn: int
+    quote: str
+    why: Literal["not_found", "user_turn"]
+
+
+class Tags(Record):
+    type: Literal["tags"] = "tags"
+    tags: tuple[Tag, ...]
+    rejected: tuple[RejectedTag, ...] = ()
+    usage: Usage | None = None
+
+
+class Emotion(Record):
+    type: Literal["emotion"] = "emotion"
+    intensity: tuple[float, ...]
+    """From 0 to 1, one for each user turn."""
+
+
+class Unscored(Record):
+    """No usable verdict: counted, never averaged."""
+
+    type: Literal["unscored"] = "unscored"
+    reason: str
+    """cut_off, unreadable, refused, filtered, overflow, empty or failed."""
+    detail: str = ""
+    raw_reply: str = ""
+    usage: Usage | None = None
+
+
+Kind = Literal["scores", "tags", "emotion"]
+Verdict = Annotated[Scores | Tags | Emotion | Unscored, Field(discriminator="type")]
+
+
+class Instrument(Record):
+    """A judge with the rubric that it was given. Verdicts are keyed by this."""
+
+    kind: Kind
+    judge: str
+    rubric: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return digest(self.kind, self.judge, self.rubric, length=12)
+
+
+class Draw(Record):
+    """A dialogue's place in the sample that people rate."""
+
+    dialogue: str
+    position: int
+    chance: float
+    """Its probability of being drawn."""
+
+
+class Rating(Record):
+    """What one person said of one dialogue. An absent key is a question left open."""
+
+    dialogue: str
+    rater: str
+    scores: dict[str, float] = {}
+    tags: dict[str, bool] = {}
+    note: str = ""

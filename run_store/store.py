@@ -1,0 +1,223 @@
+"""A run's SQLite file, its only source of truth. Every write is committed before it returns."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from run_store.errors import InputError
+from run_store.records import (
+    Condition,
+    Dialogue,
+    Discard,
+    Draw,
+    Instrument,
+    Item,
+    Key,
+    Rating,
+    Status,
+    Turn,
+    Verdict,
+)
+from run_store.schema import migrate
+
+FILE_NAME = "run.sqlite"
+_VERDICT: TypeAdapter[Verdict] = TypeAdapter(Verdict)
+
+
+class Store:
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder.parent if folder.name == FILE_NAME else folder
+        path = self.folder / FILE_NAME
+        if not create and not path.is_file():
+            raise InputError(
+                f"{folder} is not a run: it holds no {FILE_NAME}. "
+                "Name the folder that `simulate` printed."
+            )
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._db = sqlite3.connect(path, timeout=30)
+            migrate(self._db, path)
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise InputError(
+                f"{path} cannot be opened as a run ({error}). Name another folder."
+            ) from error
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE_NAME).is_file()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    @contextmanager
+    def exclusive(self, job: str) -> Iterator[None]:
+        """Keep a second process from paying for the same work. A kill releases the lock."""
+        lock = FileLock(self.folder / f".{job}.lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another process is already at work on {self.folder}. Wait for it, or stop it."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Make several reads see one state, while another process goes on writing."""
+        self._db.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.rollback()
+
+    def _write(self, sql: str, *values: object) -> None:
+        with self._db:
+            self._db.execute(sql, values)
+
+    def settings(self) -> dict[str, Any]:
+        rows = self._db.execute("SELECT name, value FROM settings")
+        return {name: json.loads(value) for name, value in rows}
+
+    def set(self, **settings: object) -> None:
+        with self._db:
+            self._db.executemany(
+                "REPLACE INTO settings VALUES (?, ?)",
+                [(name, json.dumps(value)) for name, value in settings.items()],
+            )
+
+    def plan(
+        self, items: Iterable[Item], conditions: Iterable[Condition], keys: Iterable[Key]
+    ) -> None:
+        """Add the dialogues to be had. Those that the run already holds stay as they are."""
+        with self._db:
+            for table, records in (("items", items), ("conditions", conditions)):
+                self._db.executemany(
+                    f"INSERT OR IGNORE INTO {table} VALUES (?, ?)",
+                    ((record.id, record.model_dump_json()) for record in records),
+                )
+            self._db.executemany(
+                "INSERT OR IGNORE INTO dialogues VALUES (?, ?, ?, ?, ?, ?, 'unfinished', '')",
+                ((k.id, k.study, k.item, k.condition, k.repeat, k.attempt) for k in keys),
+            )
+
+    def items(self) -> dict[str, Item]:
+        rows = self._db.execute("SELECT id, body FROM items ORDER BY rowid")
+        return {id_: Item.model_validate_json(body) for id_, body in rows}
+
+    def conditions(self) -> dict[str, Condition]:
+        rows = self._db.execute("SELECT id, body FROM conditions ORDER BY rowid")
+        return {id_: Condition.model_validate_json(body) for id_, body in rows}
+
+    def statuses(self) -> dict[str, Status]:
+        """Every dialogue's id and status, in the order planned."""
+        return dict(self._db.execute("SELECT id, status FROM dialogues ORDER BY rowid"))
+
+    def turn_counts(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT dialogue, COUNT(*) FROM turns GROUP BY dialogue"))
+
+    def dialogue(self, id_: str) -> Dialogue:
+        study, item, condition, repeat, attempt, status, reason = self._db.execute(
+            "SELECT study, item, condition, repeat, attempt, status, reason "
+            "FROM dialogues WHERE id = ?",
+            (id_,),
+        ).fetchone()
+        turns = self._db.execute(
+            "SELECT body FROM turns WHERE dialogue = ? ORDER BY position", (id_,)
+        )
+        discards = self._db.execute(
+            "SELECT body FROM discards WHERE dialogue = ? ORDER BY rowid", (id_,)
+        )
+        return Dialogue(
+            id=id_,
+            key=Key(study=study, item=item, condition=condition, repeat=repeat, attempt=attempt),
+            status=status,
+            reason=reason,
+            turns=tuple(Turn.model_validate_json(body) for (body,) in turns),
+            discards=tuple(Discard.model_validate_json(body) for (body,) in discards),
+        )
+
+    def add_turns(self, dialogue: str, position: int, *turns: Turn) -> None:
+        with self._db:
+            self._db.executemany(
+                "INSERT INTO turns VALUES (?, ?, ?)",
+                [(dialogue, at, turn.model_dump_json()) for at, turn in enumerate(turns, position)],
+            )
+
+    def add_discard(self, dialogue: str, discard: Discard) -> None:
+        self._write("INSERT INTO discards VALUES (?, ?)", dialogue, discard.model_dump_json())
+
+    def finish(self, dialogue: str, status: Status, reason: str = "") -> None:
+        self._write(
+            "UPDATE dialogues SET status = ?, reason = ? WHERE id = ?", status, reason, dialogue
+        )
+
+    def add_instrument(self, instrument: Instrument) -> None:
+        """Record that `instrument` is in use, which makes it its judge's latest."""
+        self._write(
+            "REPLACE INTO instruments VALUES (?, ?)", instrument.id, instrument.model_dump_json()
+        )
+
+    def instruments(self) -> list[Instrument]:
+        """The one used last comes last."""
+        rows = self._db.execute("SELECT body FROM instruments ORDER BY rowid")
+        return [Instrument.model_validate_json(body) for (body,) in rows]
+
+    def add_verdict(self, dialogue: str, instrument: str, verdict: Verdict) -> None:
+        self._write(
+            "INSERT INTO verdicts VALUES (?, ?, ?)", instrument, dialogue, verdict.model_dump_json()
+        )
+
+    def verdicts(self, instrument: str) -> dict[str, list[Verdict]]:
+        """Every try at each dialogue, oldest first. `standing` picks the one that counts."""
+        tries: dict[str, list[Verdict]] = {}
+        for dialogue, body in self._db.execute(
+            "SELECT dialogue, body FROM verdicts WHERE instrument = ? ORDER BY rowid", (instrument,)
+        ):
+            tries.setdefault(dialogue, []).append(_VERDICT.validate_json(body))
+        return tries
+
+    def add_draws(self, draws: Iterable[Draw]) -> None:
+        """Store the rating sample. A larger sample replaces the chances of a smaller one."""
+        with self._db:
+            self._db.executemany(
+                "REPLACE INTO draws VALUES (?, ?)",
+                ((draw.dialogue, draw.model_dump_json()) for draw in draws),
+            )
+
+    def draws(self) -> list[Draw]:
+        rows = self._db.execute("SELECT body FROM draws")
+        return sorted((Draw.model_validate_json(b) for (b,) in rows), key=lambda d: d.position)
+
+    def add_ratings(self, ratings: Iterable[Rating]) -> None:
+        with self._db:
+            self._db.executemany(
+                "INSERT INTO ratings VALUES (?, ?, ?)",
+                ((r.dialogue, r.rater, r.model_dump_json()) for r in ratings),
+            )
+
+    def ratings(self) -> list[Rating]:
+        """Each rater's latest word on each dialogue. Earlier ones stay in the file."""
+        rows = self._db.execute(
+            "SELECT body FROM ratings WHERE rowid IN "
+            "(SELECT MAX(rowid) FROM ratings GROUP BY dialogue, rater) ORDER BY rowid"
+        )
+        return [Rating.model_validate_json(body) for (body,) in rows]
+
+
+def standing(tries: list[Verdict] | None) -> Verdict | None:
+    """The first usable verdict, else the latest failure, else None."""
+    if not tries:
+        return None
+    return next((verdict for verdict in tries if verdict.type != "unscored"), tries[-1])

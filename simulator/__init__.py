@@ -1,0 +1,1 @@
+"""Pacing, the simulated user and the dialogue graph."""
