@@ -1,0 +1,1 @@
+"""Statistics: numbers in, frozen dataclasses out. Nothing here calls a model or prints."""

@@ -1,0 +1,151 @@
+"""Self-BLEU (Zhu et al. 2018) and Distinct-n (Li et al. 2016), on lower-cased 13a tokens."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+Counts = NDArray[np.int64]
+
+BLEU_ORDER = 4
+
+_tokenizer = Tokenizer13a()  # type: ignore[no-untyped-call]
+
+
+@dataclass(frozen=True)
+class Diversity:
+    """High Self-BLEU and low Distinct-n both mean repetition. None where there is too little."""
+
+    self_bleu: float | None
+    distinct_1: float | None
+    distinct_2: float | None
+    distinct_3: float | None
+    replies: int
+
+
+@dataclass(frozen=True)
+class _Ngrams:
+    lengths: Counts
+    """Tokens in each reply."""
+    matches: Counts
+    """By order and reply: its n-grams that another reply has too, clipped as BLEU clips them."""
+    kinds: list[int]
+    """By order: the number of different n-grams."""
+
+
+def self_bleu(replies: Sequence[str]) -> float | None:
+    """Mean sentence BLEU, from 0 to 1, of each reply against all the others as references.
+
+    Equal to sacrebleu with `lowercase=True, effective_order=True`. None under two replies.
+    """
+    return _self_bleu(_count(replies, BLEU_ORDER))
+
+
+def distinct(replies: Sequence[str], n: int) -> float | None:
+    """Different n-grams divided by the number of tokens. None if no reply has n tokens."""
+    if n < 1:
+        raise ValueError(f"An n-gram has at least one token, not {n}.")
+    return _distinct(_count(replies, n), n)
+
+
+def diversity(replies: Sequence[str]) -> Diversity:
+    """Self-BLEU and Distinct-1, 2 and 3 from one pass over the text."""
+    ngrams = _count(replies, BLEU_ORDER)
+    one, two, three = (_distinct(ngrams, n) for n in (1, 2, 3))
+    return Diversity(_self_bleu(ngrams), one, two, three, len(replies))
+
+
+@lru_cache(maxsize=2**16)
+def _split_word(word: str) -> tuple[str, ...]:
+    return (word,) if word.isalnum() else tuple(_tokenizer(word).split())
+
+
+def _tokens(reply: str) -> Iterable[str]:
+    text = reply.lower().rstrip()
+    # 13a's regular expressions are slow, but only these two deletions reach across white space.
+    # Other text can go word by word, and words repeat.
+    if "-\n" in text or "<skipped>" in text:
+        return tuple(_tokenizer(text).split())
+    return chain.from_iterable(map(_split_word, text.split()))
+
+
+def _count(replies: Sequence[str], order: int) -> _Ngrams:
+    if isinstance(replies, str):
+        raise TypeError("Pass a list of replies, not one string.")
+    vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
+    flat: list[int] = []
+    offsets = [0]
+    for reply in replies:
+        flat.extend(map(vocabulary.__getitem__, _tokens(reply)))
+        offsets.append(len(flat))
+    tokens = np.fromiter(flat, np.int64, len(flat))
+    lengths = np.diff(offsets)
+    owners = np.repeat(np.arange(len(replies)), lengths)
+    room = np.repeat(offsets[1:], lengths) - np.arange(len(tokens))
+
+    matches = np.zeros((order, len(replies)), np.int64)
+    kinds = [0] * order
+    starts, grams = np.arange(len(tokens)), tokens
+    for n in range(1, order + 1):
+        if n > 1:
+            # An n-gram whose first n - 1 tokens occur once is unique too: it needs no sorting.
+            keep = (np.bincount(grams)[grams] > 1) & (room[starts] >= n)
+            starts = starts[keep]
+            keys = grams[keep] * len(vocabulary) + tokens[starts + n - 1]
+            grams = np.unique(keys, return_inverse=True)[1]
+        kinds[n - 1] = int(np.count_nonzero(room >= n)) - len(starts)
+        if len(starts):
+            kinds[n - 1] += int(grams.max()) + 1
+            matches[n - 1] = _clipped_matches(grams, owners[starts], len(replies))
+    return _Ngrams(lengths, matches, kinds)
+
+
+def _clipped_matches(grams: Counts, owners: Counts, replies: int) -> NDArray[np.float64]:
+    """BLEU clips a reply's count of an n-gram to the largest count in any other reply.
+
+    That changes only the reply with the most, which falls to the second largest count. So one
+    cap for each n-gram replaces the comparison of every reply with every other.
+    """
+    cells, counts = np.unique(grams * replies + owners, return_counts=True)
+    gram, owner = np.divmod(cells, replies)
+    largest = np.zeros(gram[-1] + 1, np.int64)
+    np.maximum.at(largest, gram, counts)
+    leads = counts == largest[gram]
+    second = np.where(np.bincount(gram, leads) > 1, largest, 0)
+    np.maximum.at(second, gram, np.where(leads, 0, counts))
+    return np.asarray(np.bincount(owner, np.minimum(counts, second[gram]), replies), np.float64)
+
+
+def _closest_other_length(lengths: Counts) -> Counts:
+    """BLEU's reference length: the nearest among the other replies, the shorter on a tie."""
+    order = np.argsort(lengths)
+    gaps = np.diff(lengths[order])
+    never = [np.iinfo(np.int64).max]
+    down, up = np.concatenate((never, gaps)), np.concatenate((gaps, never))
+    closest = lengths.copy()
+    closest[order] += np.where(down <= up, -down, up)
+    return closest
+
+
+def _self_bleu(ngrams: _Ngrams) -> float | None:
+    lengths, matches = ngrams.lengths, ngrams.matches
+    if len(lengths) < 2:
+        return None
+    totals = lengths - np.arange(BLEU_ORDER)[:, None]
+    # Exponential smoothing: the k-th order without a match counts as 1 / 2^k of a match.
+    smoothed = np.where(matches > 0, matches, 0.5 ** np.cumsum(matches == 0, axis=0))
+    logs = np.where(totals > 0, np.log(smoothed / np.maximum(totals, 1)), 0.0)
+    sizes = np.maximum(lengths, 1)
+    brevity = np.minimum(1 - _closest_other_length(lengths) / sizes, 0)
+    scores = np.exp(brevity + logs.sum(axis=0) / np.minimum(sizes, BLEU_ORDER))
+    return float(scores[matches[0] > 0].sum() / len(lengths))
+
+
+def _distinct(ngrams: _Ngrams, n: int) -> float | None:
+    kinds = ngrams.kinds[n - 1]
+    return kinds / int(ngrams.lengths.sum()) if kinds else None
