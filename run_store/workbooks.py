@@ -1,0 +1,126 @@
+"""Excel files as rows of text, and back. openpyxl is slow to import, so it loads on use."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from datetime import datetime, time
+from pathlib import Path
+from typing import Any
+
+from run_store import limits
+from run_store.errors import InputError
+from run_store.text_files import shown, storable
+
+Line = tuple[int, list[str]]
+"""A row's number, as a spreadsheet shows it, and its cells."""
+
+_EXCEL_CELL_CHARS = 32_767
+# Excel's spelling of what XML cannot hold is _x001B_ (ECMA-376, ST_Xstring).
+_TO_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+
+def is_workbook(data: bytes) -> bool:
+    """True for any zip file and for Excel's older format, which get a message of their own."""
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read_workbook(data: bytes, path: Path) -> dict[str, list[Line]]:
+    """The rows with something in them, for each visible sheet."""
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+        if unpacked > limits.MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"{path} unpacks to more than the limit of "
+                f"{limits.MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV."
+            )
+        with (
+            # openpyxl warns of styles and extensions that it drops. We read only values.
+            warnings.catch_warnings(action="ignore"),
+            closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as values,
+            closing(load_workbook(io.BytesIO(data), read_only=True)) as formulas,
+        ):
+            return {
+                sheet.title: list(_lines(sheet, formulas[sheet.title], path))
+                for sheet in values.worksheets
+                if sheet.sheet_state == "visible"
+            }
+    except InputError:
+        raise
+    except Exception as error:  # A damaged file raises whatever zip, XML or openpyxl trips on.
+        raise InputError(
+            f"{path} is damaged, has a password, or is not an .xlsx workbook. "
+            "Save it again as .xlsx or CSV."
+        ) from error
+
+
+def _lines(values: Any, formulas: Any, path: Path) -> Iterator[Line]:
+    # The size that a sheet declares is often wrong, and would cut rows off.
+    values.reset_dimensions()
+    formulas.reset_dimensions()
+    for number, (row, typed) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
+        cells = [_text(cell.value) for cell in row]
+        for cell, formula in zip(row, typed, strict=True):
+            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+                raise InputError(
+                    f"{path}, sheet {shown(values.title)}, cell {formula.coordinate}: a formula "
+                    "with no saved result. Open the file in a spreadsheet and save it again."
+                )
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            check_size(number, cells, path)
+            yield number, cells
+
+
+def check_size(number: int, cells: list[str], path: Path) -> None:
+    for size, limit, unit in (
+        (number, limits.MAX_RECORDS, "rows"),
+        (len(cells), limits.MAX_COLUMNS, "columns"),
+        (max(map(len, cells)), limits.MAX_MESSAGE_CHARS, "characters in a cell"),
+    ):
+        if size > limit:
+            raise InputError(
+                f"{path}, row {number}: more than the limit of {limit:,} {unit}. Make it smaller."
+            )
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.15g}"  # What Excel shows: 3 for 3.0, and 0.3 for 0.1 + 0.2.
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    text = _ESCAPED.sub(lambda match: chr(int(match[1], 16)), str(value))
+    return storable(text).replace("\r\n", "\n").strip()
+
+
+def workbook_bytes(rows: Iterable[Sequence[object]], path: Path) -> bytes:
+    """A workbook of one sheet. The values are None, numbers or text."""
+    from openpyxl import Workbook
+
+    book = Workbook()
+    sheet = book.active
+    sheet.freeze_panes = "A2"
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row, 1):
+            if not isinstance(value, str):
+                sheet.cell(number, column, value)
+                continue
+            text = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", storable(value))
+            if len(text) > _EXCEL_CELL_CHARS:
+                raise InputError(
+                    f"{path}, row {number}: a cell has more than the {_EXCEL_CELL_CHARS:,} "
+                    "characters that Excel can hold. Name a .csv file."
+                )
+            sheet.cell(number, column, text).data_type = "s"
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
