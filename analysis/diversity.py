@@ -14,7 +14,7 @@ Counts = NDArray[np.int64]
 
 BLEU_ORDER = 4
 
-_tokenizer = Tokenizer13a()  # type: ignore[no-untyped-call]
+_tokenizer = Tokenizer13a()
 
 
 @dataclass(frozen=True)
