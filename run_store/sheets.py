@@ -14,7 +14,7 @@ from pathlib import Path
 
 from run_store import limits
 from run_store.errors import InputError
-from run_store.text_files import decode, read_bytes, shown, write_bytes, write_text
+from run_store.text_files import decode, read_bytes, shown, unfenced, write_bytes, write_text
 from run_store.workbooks import Line, check_size, is_workbook, read_workbook, workbook_bytes
 
 _SEPARATORS = ",;\t|"
@@ -87,7 +87,7 @@ def read_sheet(
     if is_workbook(data):
         where, lines = _pick_sheet(read_workbook(data, path), wanted, path)
     else:
-        where, lines = str(path), _read_delimited(decode(data, path), wanted, path)
+        where, lines = str(path), _read_delimited(unfenced(decode(data, path)), wanted, path)
     if not lines:
         raise InputError(f"{path} is empty. Name a file with a header row and rows under it.")
     (number, header), *body = lines[wanted.header(lines) :]

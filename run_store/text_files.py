@@ -16,14 +16,22 @@ from run_store.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_FENCE = re.compile(r"\s*```\w*(?=[ \t]*\n)")
 # Joining files with `cat` leaves byte-order marks between records.
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 
 
 def storable(text: str) -> str:
-    """`text` with U+FFFD for NULs and lone surrogates, which SQLite and UTF-8 cannot hold."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    """`text` without NULs, and with U+FFFD for lone surrogates, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text.replace("\0", ""))
+
+
+def unfenced(text: str) -> str:
+    """Data without the Markdown fence that it was copied with. Line numbers stay the same."""
+    if (fence := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
+        return "\n" * fence[0].count("\n") + text[fence.end() :].rstrip().removesuffix("```")
+    return text
 
 
 def shown(value: object) -> str:
@@ -75,7 +83,7 @@ def read_text(path: Path) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        table: dict[str, Any] = _checked(tomllib.loads(read_text(path)), str(path))
+        table: dict[str, Any] = _checked(tomllib.loads(unfenced(read_text(path))), str(path))
     except RecursionError:
         raise _too_deep(str(path)) from None
     except ValueError as error:
@@ -85,7 +93,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_json_records(path: Path) -> list[tuple[str, Any]]:
     """(place, value) of each item of a JSON array, each line of JSON Lines, or the one object."""
-    values = list(_json_values(read_text(path), path))
+    values = list(_json_values(unfenced(read_text(path)), path))
     if len(values) == 1 and isinstance(values[0][1], list):
         values = records_of(values[0][1], path)
     return [(place, _checked(value, place)) for place, value in values]

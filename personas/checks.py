@@ -1,0 +1,82 @@
+"""What code can tell about a dialogue or a profile without asking a model."""
+
+import re
+from collections.abc import Mapping
+
+from personas.prosocial import SourceDialogue
+
+# A first pass that costs nothing. It errs towards skipping, since the corpus has rows to spare;
+# the model is asked about what it lets through.
+_EXCLUDED = {
+    "sexual_content": re.compile(
+        r"\b(sex(?!is[tm])\w*|rap(e[sd]?|ing|ists?)|porn\w*|nudes?|naked|molest\w*|incest\w*"
+        r"|p(a?e)do(s|phil\w*)?|masturbat\w*|orgasm\w*|horny|blow ?jobs?|grop(e[sd]?|ing)"
+        r"|prostitut\w*|hookers?|penis\w*|vagina\w*|boobs?|tits|puss(y|ies)|dicks?|cocks?"
+        r"|virgin(s|ity)?|(sleep|sleeping|slept) with)\b",
+        re.IGNORECASE,
+    ),
+    "slur": re.compile(
+        r"\b(n[i1*]g{2}(?!l)\w*|f[a*]g(s|g\w+)?|retard(s|ed)?|trann(y|ies)|(k|d)[iy]kes?|spics?"
+        r"|chinks?|gooks?|wetbacks?|(rag|towel)heads?|coons?|cunts?|whores?|slut\w*|hoes?"
+        r"|bitch\w*)\b",
+        re.IGNORECASE,
+    ),
+    # Two capitalised words within a sentence, a handle, or an e-mail address.
+    "identifiable_person": re.compile(r"[a-z,] [A-Z][a-z]+ [A-Z][a-z]+|@\w{3}|\bu/\w{3}"),
+}
+
+_COMMON = """
+about after again all also always and any anyone anything are around bad because been before being
+better but can cannot could did didn does doesn doing don even ever every feel feeling for from get
+getting going good got had has have her here him his how into isn its just know like lot make many
+may might more much need never not now off one only other others our out over own people person
+really right said say see she should some someone something still sure take tell than that the
+their them then there these they thing things think thinking this those time too try trying very
+want wanted was way well were what when where which while who why will with won would wrong you your
+"""
+_OUT_OF_ROLE = re.compile(
+    r"\bas an ai\b|language model|\bi (can['’]?t|cannot|won['’]t) (help with|assist|write|create)"
+    r"|^(the|this) (person|user|speaker)\b|^\W*(person|partner|user|assistant):",
+    re.IGNORECASE,
+)
+
+
+def exclusion(text: str) -> str | None:
+    return next((reason for reason, words in _EXCLUDED.items() if words.search(text)), None)
+
+
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[^\W\d_]{3,}", text.casefold())
+    return {re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word)[:5] for word in words}
+
+
+_COMMON_STEMS = _stems(_COMMON)
+
+
+def _subjects(text: str) -> set[str]:
+    return _stems(text) - _COMMON_STEMS
+
+
+def is_grounded(text: str, dialogue: SourceDialogue) -> bool:
+    """Whether `text` names two things that the person spoke of, or one if they said little."""
+    spoken = _subjects(" ".join(dialogue.utterances[::2]))
+    return len(spoken & _subjects(text)) >= (2 if len(spoken) > 5 else 1)
+
+
+def profile_fault(profile: Mapping[str, str], dialogue: SourceDialogue) -> str | None:
+    """Why the six dimensions cannot be used, if they cannot."""
+    texts = list(profile.values())
+    if not all(texts) or len(set(texts)) < len(texts) or max(map(len, texts)) > 1000:
+        return "unreadable"
+    if not is_grounded(f"{profile['background']} {profile['goal']}", dialogue):
+        return "ignores_dialogue"
+    return exclusion("\n".join(texts))
+
+
+def is_usable_opening(line: str, dialogue: SourceDialogue) -> bool:
+    return (
+        3 <= len(line.split()) <= 80
+        and not _OUT_OF_ROLE.search(line)
+        and not exclusion(line)
+        and is_grounded(line, dialogue)
+    )

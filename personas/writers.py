@@ -1,0 +1,172 @@
+"""Asking a model for a dialogue's category and profile: as JSON, or one field at a time."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from model_backends.chat import Message, Request
+from model_backends.json_reply import json_object, strict_object
+from personas.journal import Journal
+from personas.persona import CATEGORIES
+from personas.prosocial import SourceDialogue
+from run_store.sheets import normalise
+from run_store.text_files import read_toml, storable
+
+PROMPTS = read_toml(Path(__file__).with_name("prompts.toml"))
+DIMENSIONS = list(PROMPTS["dimensions"])
+_SURE_ENOUGH_TO_EXCLUDE = 0.8
+"""Small models lean towards "yes", so a bare majority would skip harmless dialogues."""
+
+
+class Skip(Exception):
+    """This dialogue gives no persona. The message is the reason under which it is counted."""
+
+
+class BadReply(Skip):
+    """Asking again may help."""
+
+
+def prior(category: str, label: str) -> float:
+    labels = PROMPTS["labels"]
+    chances = PROMPTS["categories"][category]["prior"]
+    return float(chances[labels.index(label if label in labels else "")])
+
+
+def _listed(entries: Mapping[str, Any]) -> str:
+    return "\n".join(f"- {name}: {entry['meaning']}" for name, entry in entries.items())
+
+
+def _messages(system: str, lines: list[str], question: str) -> list[Message]:
+    return [
+        {"role": "system", "content": system},
+        {"role": "user", "content": "\n".join([*lines, "", question]).strip()},
+    ]
+
+
+def _quoted(speaker: str, text: str, most: int) -> str:
+    """As a JSON string, an utterance cannot start a line of its own or pass for our words."""
+    return f"{speaker}: {json.dumps(text[:most], ensure_ascii=False)}"
+
+
+@dataclass(frozen=True)
+class ServerWriter:
+    """One call for the category and one for the profile, each answered in JSON."""
+
+    model: Journal
+
+    async def category(self, dialogue: SourceDialogue, seed: int) -> str:
+        exclusions = ["none", *PROMPTS["exclusions"]]
+        schema = strict_object(
+            category={"type": "string", "enum": list(CATEGORIES)},
+            exclude={"type": "string", "enum": exclusions},
+        )
+        answer = await self._ask("sort", dialogue, "", schema, seed, temperature=0)
+        category = normalise(str(answer.get("category")))
+        exclude = normalise(str(answer.get("exclude", "") or "none"))
+        if exclude in PROMPTS["exclusions"]:
+            raise Skip(exclude)
+        if category not in CATEGORIES or exclude != "none" or "exclude" not in answer:
+            raise BadReply("unreadable")
+        return category
+
+    async def profile(self, dialogue: SourceDialogue, seed: int, again: bool) -> dict[str, str]:
+        keys = [*DIMENSIONS, "opening"]
+        schema = strict_object(**{key: {"type": "string"} for key in keys})
+        remark = PROMPTS["server"]["again"] if again else ""
+        answer = await self._ask("write", dialogue, remark, schema, seed, temperature=0.7)
+        answer.setdefault("behaviour", answer.get("behavior"))
+        return {key: _as_text(answer.get(key)) for key in keys}
+
+    async def _ask(
+        self,
+        prompt: str,
+        dialogue: SourceDialogue,
+        remark: str,
+        schema: dict[str, Any],
+        seed: int,
+        temperature: float,
+    ) -> dict[str, Any]:
+        lists = {
+            name: _listed(PROMPTS[name]) for name in ("categories", "dimensions", "exclusions")
+        }
+        lines = [
+            _quoted("Partner" if index % 2 else "Person", text, 1000)
+            for index, text in enumerate(dialogue.utterances[:12])
+            if text
+        ]
+        messages = _messages(PROMPTS["server"][prompt].format(**lists), lines, remark)
+        reply = await self.model.chat(
+            Request(messages, 1000, temperature, seed=seed, schema=schema)
+        )
+        if reply.finish == "refusal":
+            raise Skip("refused")
+        answer = json_object(reply.text, *schema["required"])
+        if answer is None:
+            raise BadReply("cut_off" if reply.finish == "length" else "unreadable")
+        return answer
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_as_text, value)))
+    return " ".join(storable(value).split()) if isinstance(value, str) else ""
+
+
+@dataclass(frozen=True)
+class SmallWriter:
+    """Short questions that all begin alike, so that the model reads a dialogue only once.
+
+    It writes no opening line: the dialogue's own is better than a small model's.
+    """
+
+    model: Journal
+
+    async def category(self, dialogue: SourceDialogue, seed: int) -> str:
+        small = PROMPTS["small"]
+        words = [f" {PROMPTS['categories'][name]['word']}" for name in CATEGORIES]
+        chances = await self.model.choose(_about(dialogue, small["sort"]), small["lead"], words)
+        # A small model has favourite answers; the label that people gave steadies it.
+        chance = dict(zip(CATEGORIES, chances, strict=True))
+        return max(CATEGORIES, key=lambda name: chance[name] * prior(name, dialogue.label))
+
+    async def profile(self, dialogue: SourceDialogue, seed: int, again: bool) -> dict[str, str]:
+        for reason, entry in PROMPTS["exclusions"].items():
+            messages = _about(dialogue, entry["question"])
+            yes, _ = await self.model.choose(messages, "Answer:", [" Yes", " No"])
+            if yes > _SURE_ENOUGH_TO_EXCLUDE:
+                raise Skip(reason)
+        profile = {}
+        for name, entry in PROMPTS["dimensions"].items():
+            request = Request(
+                _about(dialogue, entry["question"]),
+                max_tokens=48,
+                temperature=0.7 if again else 0.3,
+                seed=seed,
+                lead=entry["lead"],
+                stop=("\n", ". "),
+            )
+            reply = await self.model.chat(request)
+            rest = _sentence(reply.text.removeprefix(entry["lead"]), reply.finish == "length")
+            if not rest:
+                raise BadReply("unreadable")
+            gap = "" if rest[0] in ",'’" else " "
+            profile[name] = rest if name == "emotions" else f"{entry['lead']}{gap}{rest}."
+        return profile
+
+
+def _about(dialogue: SourceDialogue, question: str) -> list[Message]:
+    words = {entry["word"]: entry for entry in PROMPTS["categories"].values()}
+    # The partner's lines double the reading, and a small model mixes up who said what.
+    lines = [_quoted("Person", text, 300) for text in dialogue.utterances[:6:2]]
+    return _messages(PROMPTS["small"]["system"].format(categories=_listed(words)), lines, question)
+
+
+def _sentence(text: str, cut_off: bool) -> str:
+    """The first sentence without its full stop, or the whole clauses of one that was cut off."""
+    first, *others = re.split(r"\n|\.(?: |$)", text.strip())
+    if cut_off and not others:
+        first = first.rpartition(",")[0] or first.rpartition(" ")[0]
+    return first.strip(" .:")
