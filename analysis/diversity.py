@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, count
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,25 +65,40 @@ def _split_word(word: str) -> tuple[str, ...]:
     return (word,) if word.isalnum() else tuple(_tokenizer(word).split())
 
 
-def _tokens(reply: str) -> Iterable[str]:
+def _words(reply: str) -> list[str]:
+    """Pieces that 13a tokenizes independently: only these two deletions reach across spaces."""
     text = reply.lower().rstrip()
-    # 13a's regular expressions are slow, but only these two deletions reach across white space.
-    # Other text can go word by word, and words repeat.
-    if "-\n" in text or "<skipped>" in text:
-        return tuple(_tokenizer(text).split())
-    return chain.from_iterable(map(_split_word, text.split()))
+    return [text] if "-\n" in text or "<skipped>" in text else text.split()
+
+
+def _number(groups: Iterable[Sequence[str]]) -> tuple[Counts, Counts, list[str]]:
+    """All the strings as numbers, where each group starts and the last ends, and the key."""
+    key: defaultdict[str, int] = defaultdict(count().__next__)
+    flat: list[int] = []
+    offsets = [0]
+    for group in groups:
+        flat.extend(map(key.__getitem__, group))
+        offsets.append(len(flat))
+    return np.fromiter(flat, np.int64, len(flat)), np.array(offsets), list(key)
+
+
+def _tokenize(replies: Sequence[str]) -> tuple[Counts, Counts, int]:
+    """All tokens as numbers, the offsets of the replies, and the size of the vocabulary.
+
+    13a's regular expressions are slow and words repeat, so each different word is split once.
+    """
+    words, reply_offsets, spellings = _number(map(_words, replies))
+    pieces, word_offsets, vocabulary = _number(map(_split_word, spellings))
+    sizes = np.diff(word_offsets)[words]
+    offsets = np.concatenate(([0], np.cumsum(sizes)))
+    positions = np.repeat(word_offsets[words] - offsets[:-1], sizes) + np.arange(offsets[-1])
+    return pieces[positions], offsets[reply_offsets], len(vocabulary)
 
 
 def _count(replies: Sequence[str], order: int) -> _Ngrams:
     if isinstance(replies, str):
         raise TypeError("Pass a list of replies, not one string.")
-    vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
-    flat: list[int] = []
-    offsets = [0]
-    for reply in replies:
-        flat.extend(map(vocabulary.__getitem__, _tokens(reply)))
-        offsets.append(len(flat))
-    tokens = np.fromiter(flat, np.int64, len(flat))
+    tokens, offsets, vocabulary = _tokenize(replies)
     lengths = np.diff(offsets)
     owners = np.repeat(np.arange(len(replies)), lengths)
     room = np.repeat(offsets[1:], lengths) - np.arange(len(tokens))
@@ -96,7 +111,7 @@ def _count(replies: Sequence[str], order: int) -> _Ngrams:
             # An n-gram whose first n - 1 tokens occur once is unique too: it needs no sorting.
             keep = (np.bincount(grams)[grams] > 1) & (room[starts] >= n)
             starts = starts[keep]
-            keys = grams[keep] * len(vocabulary) + tokens[starts + n - 1]
+            keys = grams[keep] * vocabulary + tokens[starts + n - 1]
             grams = np.unique(keys, return_inverse=True)[1]
         kinds[n - 1] = int(np.count_nonzero(room >= n)) - len(starts)
         if len(starts):

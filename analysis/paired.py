@@ -11,7 +11,6 @@ from analysis.estimates import (
     Codes,
     Estimate,
     Floats,
-    Z,
     aligned,
     clipped,
     cluster_codes,
@@ -20,6 +19,7 @@ from analysis.estimates import (
     mean,
     numbers,
     renumbered,
+    t_quantile,
     undefined,
     variance_of_mean,
 )
@@ -117,7 +117,8 @@ def _bonett_price(differences: Floats, codes: Codes) -> Estimate:
     size = effective_size(differences, codes)
     up, down = (((differences == sign).mean() * size + 1) / (size + 2) for sign in (1, -1))
     centre = up - down
-    half = Z * math.sqrt((up + down - centre**2) / (size + 2))
+    # With their normal quantile, 20 pairs cover only 92.8% when the change is all one way.
+    half = t_quantile(size + 1) * math.sqrt((up + down - centre**2) / (size + 2))
     return clipped(differences.mean(), centre - half, centre + half, len(differences), (-1, 1))
 
 

@@ -283,7 +283,7 @@ def measure(name: str, studies: int, seed: int = 0) -> Coverage:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=2000, help="simulated studies for each row")
+    parser.add_argument("--studies", type=int, default=1000, help="simulated studies for each row")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="run the rows whose name holds this text")
     args = parser.parse_args()

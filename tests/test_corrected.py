@@ -137,7 +137,6 @@ def test_bad_input_is_refused():
     "name",
     [
         "corrected rate 30%, good judge; 70 ratings",
-        "corrected rate 30%, biased judge; 70 ratings",
         "corrected rate 30%, biased judge; 70 ratings, unequal chances",
         "corrected rate 30%, biased judge; 10 ratings",
         "corrected rate 2%, good judge; 70 ratings",

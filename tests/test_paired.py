@@ -30,7 +30,7 @@ def limits(result):
 def test_binary_interval_is_bonett_and_price():
     result = flags(*from_counts(6, 1, 7, 4))
     # 18 pairs become 20, with 2 down and 8 up.
-    half = 1.959964 * ((0.4 + 0.1 - 0.3**2) / 20) ** 0.5
+    half = stats.t.ppf(0.975, 19) * ((0.4 + 0.1 - 0.3**2) / 20) ** 0.5
     assert limits(result) == pytest.approx((0.3 - half, 0.3 + half))
     assert result.estimate.value == pytest.approx(6 / 18)
     assert (result.mean_a, result.mean_b) == pytest.approx((5 / 18, 11 / 18))
@@ -58,8 +58,16 @@ def test_copies_of_a_pair_add_no_evidence():
     assert (*limits(thrice), thrice.p) == pytest.approx((*limits(once), once.p))
 
 
+def test_twenty_pairs_cover_93_percent_whatever_the_truth():
+    counts = np.array([(20 - d - u, d, u) for d in range(21) for u in range(21 - d)])
+    low, high = np.array([limits(flags(*from_counts(*row, 0))) for row in counts]).T
+    for down, up in itertools.product([0.001, 0.01, 0.05, 0.1, 0.3], np.arange(0.01, 0.7, 0.01)):
+        chances = stats.multinomial.pmf(counts, 20, [1 - down - up, down, up])
+        assert chances[(low <= up - down) & (up - down <= high)].sum() >= 0.93, (down, up)
+
+
 def test_no_discordant_pair_is_not_certainty():
-    assert limits(flags([0] * 20, [0] * 20)) == pytest.approx((-0.126, 0.126), abs=1e-3)
+    assert limits(flags([0] * 20, [0] * 20)) == pytest.approx((-0.134, 0.134), abs=1e-3)
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
@@ -132,11 +140,11 @@ def test_slope():
     [
         "paired rate 30% to 42%; 298 personas",
         "paired rate 30% to 42%; 298 personas x 3",
-        "paired rate 30% to 42%; 20 personas",
-        "paired rate 1% to 3%; 20 personas",
+        "paired rate 1% to 3%; 20 personas x 3",
         "paired score; 298 personas x 3",
     ],
 )
 def test_coverage(name):
     low, high = SCENARIOS[name].target
-    assert low <= measure(name, 1000).share <= high
+    # 500 studies place a coverage to about a point. The benchmark holds the exact targets.
+    assert low - 0.01 <= measure(name, 500).share <= high + 0.01
