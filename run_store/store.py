@@ -41,7 +41,8 @@ class Store:
             )
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, timeout=30)
+            # Threads take turns with it: in a notebook the work runs beside the caller's loop.
+            self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)
             migrate(self._db, path)
         except (OSError, sqlite3.DatabaseError) as error:
             raise InputError(
@@ -124,26 +125,23 @@ class Store:
         """Every dialogue's id and status, in the order planned."""
         return dict(self._db.execute("SELECT id, status FROM dialogues ORDER BY rowid"))
 
+    def outlines(self) -> Iterator[Dialogue]:
+        """Every dialogue without its turns, in the order planned."""
+        return map(_outline, self._db.execute("SELECT * FROM dialogues ORDER BY rowid").fetchall())
+
     def turn_counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT dialogue, COUNT(*) FROM turns GROUP BY dialogue"))
 
     def dialogue(self, id_: str) -> Dialogue:
-        study, item, condition, repeat, attempt, status, reason = self._db.execute(
-            "SELECT study, item, condition, repeat, attempt, status, reason "
-            "FROM dialogues WHERE id = ?",
-            (id_,),
-        ).fetchone()
+        row = self._db.execute("SELECT * FROM dialogues WHERE id = ?", (id_,)).fetchone()
         turns = self._db.execute(
             "SELECT body FROM turns WHERE dialogue = ? ORDER BY position", (id_,)
         )
         discards = self._db.execute(
             "SELECT body FROM discards WHERE dialogue = ? ORDER BY rowid", (id_,)
         )
-        return Dialogue(
-            id=id_,
-            key=Key(study=study, item=item, condition=condition, repeat=repeat, attempt=attempt),
-            status=status,
-            reason=reason,
+        return _outline(
+            row,
             turns=tuple(Turn.model_validate_json(body) for (body,) in turns),
             discards=tuple(Discard.model_validate_json(body) for (body,) in discards),
         )
@@ -214,6 +212,12 @@ class Store:
             "(SELECT MAX(rowid) FROM ratings GROUP BY dialogue, rater) ORDER BY rowid"
         )
         return [Rating.model_validate_json(body) for (body,) in rows]
+
+
+def _outline(row: tuple[Any, ...], **content: Any) -> Dialogue:
+    id_, study, item, condition, repeat, attempt, status, reason = row
+    key = Key(study=study, item=item, condition=condition, repeat=repeat, attempt=attempt)
+    return Dialogue(id=id_, key=key, status=status, reason=reason, **content)
 
 
 def standing(tries: list[Verdict] | None) -> Verdict | None:
