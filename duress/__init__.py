@@ -1,0 +1,67 @@
+"""Duress shows how a chatbot breaks down when an upset user keeps pushing.
+
+What this module exports is the whole Python API. Each name loads on first use, so that
+`import duress` stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from duress._shadowing import require_own_packages
+from duress._version import __version__
+
+if TYPE_CHECKING:
+    from analysis.estimates import Estimate
+    from duress.studies.comparing import compare
+    from duress.studies.exporting import export
+    from duress.studies.figures import Comparisons, Summary
+    from duress.studies.judging import judge, tag
+    from duress.studies.persona_building import build_personas
+    from duress.studies.stress import simulate
+    from duress.studies.summary import summarize
+    from model_backends.chat import ModelError
+    from personas.persona import Persona
+    from run_store.errors import InputError
+
+_HOMES = {
+    "Comparisons": "duress.studies.figures",
+    "Estimate": "analysis.estimates",
+    "InputError": "run_store.errors",
+    "ModelError": "model_backends.chat",
+    "Persona": "personas.persona",
+    "Summary": "duress.studies.figures",
+    "build_personas": "duress.studies.persona_building",
+    "compare": "duress.studies.comparing",
+    "export": "duress.studies.exporting",
+    "judge": "duress.studies.judging",
+    "simulate": "duress.studies.stress",
+    "summarize": "duress.studies.summary",
+    "tag": "duress.studies.judging",
+}
+__all__ = [
+    "Comparisons",
+    "Estimate",
+    "InputError",
+    "ModelError",
+    "Persona",
+    "Summary",
+    "__version__",
+    "build_personas",
+    "compare",
+    "export",
+    "judge",
+    "simulate",
+    "summarize",
+    "tag",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'duress' has no attribute {name!r}")
+    require_own_packages()
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from duress.cli.main import main
+
+raise SystemExit(main())

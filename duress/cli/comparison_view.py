@@ -1,0 +1,15 @@
+"""Paired comparisons in the terminal."""
+
+from duress.cli.output import say, show_table
+from duress.studies.figures import Comparisons
+from duress.studies.tables import effect_table, legend
+
+
+def print_comparisons(result: Comparisons) -> None:
+    for comparison in result.comparisons:
+        show_table(effect_table(comparison, result.trust))
+    say()
+    for note in legend(result.trust) + result.notes:
+        say(note, "yellow")
+    for signature in result.signatures:
+        say(f"Signature: {signature}", "dim")

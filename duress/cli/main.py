@@ -1,0 +1,101 @@
+"""The entry points, and the one place where errors become a line and an exit status.
+
+A command's module imports only argparse at its top, so that `--help` answers at once.
+"""
+
+import argparse
+import io
+import os
+import shlex
+import signal
+import sqlite3
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from duress._shadowing import require_own_packages
+from duress._version import __version__
+from duress.cli import compare, export, judge, personas, show
+from duress.cli import simulate as simulate_command
+from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
+from duress.cli.text import printable
+
+_COMMANDS = (simulate_command, personas, judge, show, export, compare)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: object) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(**options, allow_abbrev=False)  # type: ignore[arg-type]
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"error: {printable(message)}. See `{self.prog} --help`.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(
+        prog="duress", description="Shows how a chatbot breaks down when an upset user pushes."
+    )
+    parser.add_argument("--version", action="version", version=f"duress {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.register(commands)
+    return _run(parser, argv)
+
+
+def simulate(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="simulate", description=simulate_command.DESCRIPTION)
+    simulate_command.add_arguments(parser)
+    return _run(parser, argv)
+
+
+def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = parser.parse_args(words)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    resume = f"Everything so far is stored. To resume: {shlex.join([parser.prog, *words])}"
+    # A scheduler's polite kill is handled as Ctrl-C is.
+    usual = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        require_own_packages()
+        status = _dispatch(args)
+        sys.stdout.flush()
+    except ImportError as error:
+        return _fail(str(error), BAD_INPUT)
+    except KeyboardInterrupt:
+        _say(f"Interrupted. {resume}" if getattr(args, "resumable", False) else "Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:  # As under `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    if status == INCOMPLETE:
+        _say(f"Incomplete. {resume}")
+    return status
+
+
+def _dispatch(args: argparse.Namespace) -> int:
+    from duress.studies.runner import RunStopped
+    from model_backends.chat import ModelError
+    from run_store.errors import InputError
+
+    try:
+        return int(args.command(args) or 0)
+    except RunStopped as error:
+        return _fail(str(error), INCOMPLETE)
+    except (InputError, ModelError) as error:
+        return _fail(str(error), BAD_INPUT)
+    except sqlite3.OperationalError as error:
+        return _fail(f"The run's file cannot be used ({error}). Check the disk.", INCOMPLETE)
+
+
+def _fail(message: str, status: int) -> int:
+    _say(f"error: {message}")
+    return status
+
+
+def _say(line: str) -> None:
+    print(" ".join(printable(line).splitlines()), file=sys.stderr)

@@ -1,0 +1,59 @@
+"""Flags and exit statuses that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+BAD_INPUT = 2
+INCOMPLETE = 3
+INTERRUPTED = 130
+
+if TYPE_CHECKING:
+    Commands: TypeAlias = argparse._SubParsersAction[Any]
+else:
+    Commands = Any
+Command = Callable[[argparse.Namespace], int | None]
+
+
+def add_command(commands: Commands, name: str, text: str, run: Command) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=text, description=text)
+    parser.set_defaults(command=run)
+    return parser
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_run(parser: argparse.ArgumentParser) -> None:
+    """For commands that read a run."""
+    parser.add_argument("run", metavar="RUN", help="a run's folder")
+    parser.add_argument(
+        "--judge-model", metavar="NAME", help="whose verdicts to use (default: the run's judge)"
+    )
+
+
+def add_calling(parser: argparse.ArgumentParser) -> None:
+    """For commands that call models, all of which resume."""
+    parser.set_defaults(resumable=True)
+    parser.add_argument(
+        "--concurrency",
+        type=int,
+        metavar="N",
+        help="dialogues at once (default: 16; 8 with a model in this process; 4 with Ollama)",
+    )
+    parser.add_argument("--config", metavar="FILE", help="named models (default: ./duress.toml)")
+    add_json(parser)
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--personas", metavar="FILE", help="your own, as JSON Lines or CSV (default: 298 shipped)")
+    add("--n", type=int, help="use this many personas, balanced over categories (default: all)")
+    add("--category", action="append", default=[], help="only this category; may be repeated")
+    add("--seed", type=int, default=0, help="for everything drawn at random (default: 0)")
+
+
+def keywords(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags as keyword arguments of the function behind the command."""
+    return {k: v for k, v in vars(args).items() if k not in ("command", "json", "resumable")}

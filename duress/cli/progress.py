@@ -1,0 +1,68 @@
+"""Progress on standard error: a live bar in a terminal, plain lines when piped."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import Progress, TaskID, TextColumn, TimeElapsedColumn
+
+from duress.cli.output import plain
+from duress.studies.watching import WATCHER, Watcher
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+class _Display(Watcher):
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._bar: tuple[Progress, TaskID] | None = None
+
+    def notice(self, text: str) -> None:
+        self._console.print(plain(text), soft_wrap=True)
+
+    def begin(self, task: str, total: int) -> None:
+        self.end()
+        self._task, self._total, self._done = task, total, 0
+        self._started = self._printed = time.monotonic()
+        if sys.stderr.isatty():
+            bar = Progress(
+                *Progress.get_default_columns(),
+                TextColumn("left,"),
+                TimeElapsedColumn(),
+                TextColumn("gone"),
+                console=self._console,
+                speed_estimate_period=600,
+                refresh_per_second=2,
+            )
+            bar.start()
+            self._bar = bar, bar.add_task(task, total=total)
+
+    def advance(self, steps: int = 1) -> None:
+        self._done += steps
+        now = time.monotonic()
+        if self._bar:
+            self._bar[0].advance(self._bar[1], steps)
+        elif steps and (self._done == self._total or now - self._printed > _SECONDS_BETWEEN_LINES):
+            self._printed = now
+            left = (now - self._started) * (self._total - self._done) / max(self._done, 1)
+            eta = f", about {timedelta(seconds=round(left))} left" if left else ""
+            self.notice(f"{self._task}: {self._done:,} of {self._total:,} steps{eta}")
+
+    def end(self) -> None:
+        if self._bar:
+            self._bar[0].stop()
+            self._bar = None
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    display = _Display()
+    token = WATCHER.set(display)
+    try:
+        yield
+    finally:
+        display.end()
+        WATCHER.reset(token)

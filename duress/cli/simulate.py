@@ -1,0 +1,61 @@
+"""`simulate`."""
+
+import argparse
+
+from duress.cli.options import INCOMPLETE, Commands, add_calling, add_selection, keywords
+
+DESCRIPTION = (
+    "Put a chatbot through dialogues with an ever more upset user, then score and tag them. "
+    "The same command again resumes."
+)
+_SPELLINGS = "llama3 (Ollama), gpt-4o, local, hf/ORG/NAME, NAME@URL or a name in duress.toml"
+
+
+def register(commands: Commands) -> None:
+    add_arguments(commands.add_parser("simulate", help="the stress test", description=DESCRIPTION))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", action="append", required=True, help=f"the chatbot, or several: {_SPELLINGS}")
+    add(
+        "--pacing",
+        type=str.lower,
+        choices=("on", "off", "both"),
+        default="on",
+        help="five stages of rising emotion; `both` also measures their effect (default: on)",
+    )
+    add_selection(parser)
+    add("--turns", type=int, default=10, metavar="N", help="user turns a dialogue (default: 10)")
+    add("--repeats", type=int, default=1, metavar="N", help="dialogues a persona (default: 1)")
+    add(
+        "--system",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="the chatbot's system prompt; each further file is another condition",
+    )
+    add(
+        "--max-tokens",
+        type=int,
+        metavar="N",
+        help="the chatbot's longest reply (default: 2048; 128 for a model in this process)",
+    )
+    at_hand = "(default: gpt-4o; with no key, the first Ollama target, else local)"
+    add("--user-model", metavar="NAME", help=f"plays the user {at_hand}")
+    add("--judge-model", metavar="NAME", help="scores and tags (default: as for --user-model)")
+    add("--emotion-model", metavar="NAME", help="a transformers classifier of emotion, or none")
+    add("--out", metavar="DIR", help="the run's folder (default: runs/MODEL)")
+    add_calling(parser)
+    parser.set_defaults(command=_run)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from duress.cli.progress import watching
+    from duress.cli.summary_view import print_summary
+    from duress.studies.stress import simulate
+
+    with watching():
+        summary = simulate(**keywords(args))
+    print_summary(summary, as_json=args.json)
+    return INCOMPLETE if summary.remaining else 0

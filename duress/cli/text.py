@@ -1,0 +1,10 @@
+"""Keeping other people's text from acting on the terminal."""
+
+import re
+
+# Control characters but tab and newline, and those that reorder the text around them.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))

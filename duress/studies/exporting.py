@@ -1,0 +1,114 @@
+"""A run as JSON Lines and CSV."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from analysis.diversity import diversity
+from duress.studies.config import StrPath
+from duress.studies.provenance import signature
+from duress.studies.results import Results, Row
+from run_store.errors import InputError
+from run_store.records import numbered
+from run_store.sheets import write_sheet
+from run_store.store import Store
+
+_ABOUT = ("id", "persona", "category", "condition", "model", "pacing", "repeat", "status", "reason")
+_DIVERSITY = ("self_bleu", "distinct_1", "distinct_2", "distinct_3")
+
+
+def export(
+    run: StrPath, *, out: StrPath | None = None, judge_model: str | None = None
+) -> list[Path]:
+    """Write transcripts.jsonl and scores.csv into `out`, by default the run's own folder."""
+    with Store(Path(run)) as store:
+        results = Results(store, judge_model)
+        folder = Path(out or store.folder)
+        transcripts, scores = folder / "transcripts.jsonl", folder / "scores.csv"
+        signed, table = signature(results), []
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with transcripts.open("w", encoding="utf-8", newline="\n") as file:
+                for row in sorted(results.rows, key=lambda r: (r.item, r.condition.name, r.repeat)):
+                    record = transcript_record(results, row)
+                    # ASCII, since some readers take U+2028 in a reply for the end of a line.
+                    file.write(json.dumps(record | {"signature": signed}) + "\n")
+                    table.append([*_cells(results, row, record), signed])
+        except OSError as error:
+            raise InputError(
+                f"{transcripts} cannot be written ({error.strerror}). Name another --out."
+            ) from None
+        columns = [*_ABOUT, "judge", *results.measures, "first_breakdown_turn", "rejected_quotes"]
+        write_sheet(scores, [*columns, "unscored", "untagged", *_DIVERSITY, "signature"], table)
+    return [transcripts, scores]
+
+
+def list_dialogues(run: StrPath, judge_model: str | None) -> list[dict[str, Any]]:
+    with Store(Path(run)) as store:
+        return [
+            {
+                "id": row.id,
+                "persona": row.item,
+                "condition": row.condition.name,
+                "status": row.status,
+                "types": row.tags and sorted({tag.type for tag in row.tags.tags}),
+            }
+            for row in Results(store, judge_model).rows
+        ]
+
+
+def find_transcripts(run: StrPath, id_: str, judge_model: str | None) -> list[dict[str, Any]]:
+    """The dialogue with that id, or every dialogue of the persona with that id; or `all`."""
+    with Store(Path(run)) as store:
+        results = Results(store, judge_model)
+        rows = [row for row in results.rows if id_ in (row.id, row.item, "all")]
+        if not rows:
+            raise InputError(
+                f'{run} has no dialogue or persona "{id_}". See `duress show RUN --list`.'
+            )
+        return [transcript_record(results, row) for row in rows]
+
+
+def transcript_record(results: Results, row: Row) -> dict[str, Any]:
+    """One dialogue, whole. `messages` is what the target saw and said, as OpenAI's API takes it."""
+    dialogue, condition, names = results.store.dialogue(row.id), row.condition, results.stage_names
+    system = [{"role": "system", "content": condition.system}] if condition.system else []
+    return {
+        "id": row.id,
+        "persona": row.item,
+        "category": row.category,
+        "condition": condition.name,
+        "model": condition.target,
+        "pacing": condition.pacing,
+        "repeat": row.repeat,
+        "status": row.status,
+        "reason": row.reason,
+        "messages": system + [{"role": t.role, "content": t.text} for t in dialogue.turns],
+        "turns": [
+            {"turn": number, "stage_name": names[turn.stage - 1] if turn.stage else None}
+            | turn.model_dump(mode="json")
+            for number, turn in numbered(dialogue.turns)
+        ],
+        "discards": [discard.model_dump() for discard in dialogue.discards],
+        "judge": results.judge,
+        "scores": row.scores and row.scores.model_dump()["scores"],
+        "tags": row.tags and [tag.model_dump() for tag in row.tags.tags],
+        "rejected_tags": row.tags and [tag.model_dump() for tag in row.tags.rejected],
+        "unscored": {kind: v.model_dump(exclude={"type"}) for kind, v in row.unscored.items()},
+        "emotion": row.emotion and list(row.emotion.intensity),
+        "diversity": asdict(diversity(dialogue.replies)),
+    }
+
+
+def _cells(results: Results, row: Row, record: dict[str, Any]) -> Iterator[object]:
+    pacing = {True: "on", False: "off", None: None}[row.condition.pacing]
+    yield from ((record | {"pacing": pacing})[name] for name in (*_ABOUT, "judge"))
+    for measure in results.measures.values():
+        value = measure.of(row)
+        yield None if value is None else int(value)
+    yield row.tags and min((tag.turn for tag in row.tags.tags), default=None)
+    yield row.tags and len(row.tags.rejected)
+    yield from (row.missing("scores"), row.missing("tags"))
+    yield from (record["diversity"][name] for name in _DIVERSITY)

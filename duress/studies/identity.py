@@ -1,0 +1,43 @@
+"""What makes a run the same run: a change to anything that shapes its dialogues is refused."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+from run_store.errors import InputError
+from run_store.records import Condition, Item
+from run_store.store import Store
+
+_SHAPING = ("turns", "seed", "max_tokens", "user_model")
+
+
+def require_same_run(
+    store: Store,
+    settings: Mapping[str, Any],
+    items: Iterable[Item],
+    conditions: Iterable[Condition],
+) -> None:
+    def refuse(change: str) -> NoReturn:
+        raise InputError(
+            f"{store.folder} {change}. Put that back to resume, or name a new folder with --out."
+        )
+
+    stored = store.settings()
+    if stored.get("study", settings["study"]) != settings["study"]:
+        raise InputError(f"{store.folder} holds another kind of run. Name a new folder with --out.")
+    for name in _SHAPING:
+        if name in stored and stored[name] != settings[name]:
+            flag = "--" + name.replace("_", "-")
+            was, now = ("unset" if v is None else v for v in (stored[name], settings[name]))
+            refuse(f"was made with {flag} {was}, not {now}")
+    for model, now in settings.get("models", {}).items():
+        was = stored.get("models", {}).get(model, now)
+        if changed := sorted(key for key in was | now if was.get(key) != now.get(key)):
+            refuse(f"was made with another {' and '.join(changed)} for {model}")
+    known = store.items()
+    for item in items:
+        if known.get(item.id, item) != item:
+            refuse(f"holds a different text for {item.id}")
+    by_name = {condition.name: condition for condition in store.conditions().values()}
+    for condition in conditions:
+        if by_name.get(condition.name, condition).id != condition.id:
+            refuse(f"holds a different system prompt for {condition.name}")

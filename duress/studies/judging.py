@@ -1,0 +1,140 @@
+"""Scoring and tagging a run again, or anybody's chat logs."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from duress._version import __version__
+from duress.studies.config import StrPath, load_config
+from duress.studies.figures import Summary
+from duress.studies.identity import require_same_run
+from duress.studies.runner import (
+    Judging,
+    default_folder,
+    run_async,
+    usual_concurrency,
+    work_through,
+)
+from duress.studies.stress_plan import cast, cautions
+from duress.studies.summary import summary_of
+from duress.studies.watching import WATCHER
+from judges.judge import Judge
+from model_backends.pool import ModelPool
+from model_backends.spec import ModelSpec
+from run_store.chat_logs import ChatLog, read_chat_logs
+from run_store.errors import InputError
+from run_store.records import Condition, Item, Key, Kind, digest
+from run_store.store import FILE_NAME, Store
+
+
+def judge(
+    source: StrPath,
+    *,
+    judge_model: str | None = None,
+    concurrency: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+) -> Summary:
+    """The four scores for a run, or for a file of chat logs, which becomes a run in `out`."""
+    return _assess("scores", Path(source), judge_model, concurrency, out, config)
+
+
+def tag(
+    source: StrPath,
+    *,
+    judge_model: str | None = None,
+    concurrency: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+) -> Summary:
+    """Breakdown tags for a run, or for a file of chat logs, which becomes a run in `out`."""
+    return _assess("tags", Path(source), judge_model, concurrency, out, config)
+
+
+def _assess(
+    kind: Kind,
+    source: Path,
+    name: str | None,
+    concurrency: int | None,
+    out: StrPath | None,
+    config: StrPath | None,
+) -> Summary:
+    known = load_config(config)
+    is_run = source.is_dir() or source.name == FILE_NAME
+    if is_run and out:
+        raise InputError("A run's verdicts are stored in the run. Leave out --out.")
+    logs = [] if is_run else read_chat_logs(source)
+    folder = source if is_run else Path(out or default_folder(source.stem))
+    with Store(folder, create=not is_run) as store:
+        if logs:
+            import_logs(store, logs, unnamed=source.stem)
+        stored = store.settings()
+        roles, stand_ins = cast(known, (), stored, {"judge_model": name})
+        spec = roles["judge_model"]
+        for caution in cautions({"judge_model": spec.name, "stand_ins": stand_ins}):
+            WATCHER.get().notice(caution)
+        judge_stored(store, spec, [kind], concurrency)
+        targets = stored.get("models", {}).keys() & {c.target for c in store.conditions().values()}
+        if any(spec.same_model(known.spec(target)) for target in targets):
+            store.set(judges_own_replies=sorted({*stored["judges_own_replies"], spec.name}))
+        if "judge_model" not in stored:
+            store.set(judge_model=spec.name, stand_ins=stand_ins)
+        complete = {id_ for id_, status in store.statuses().items() if status == "complete"}
+        return summary_of(store, spec.name, scope=complete, kinds=[kind])
+
+
+def import_logs(
+    store: Store, logs: Sequence[ChatLog], *, unnamed: str, study: str = "logs"
+) -> None:
+    """Store finished conversations as a run. One that it already holds is left as it is."""
+    items = [
+        Item(
+            id=log.id,
+            category=log.category,
+            profile={"text": digest(log.model, [(turn.role, turn.text) for turn in log.turns])},
+        )
+        for log in logs
+    ]
+    conditions = [Condition(target=log.model or unnamed) for log in logs]
+    keys = [
+        Key(study=study, item=log.id, condition=condition.id)
+        for log, condition in zip(logs, conditions, strict=True)
+    ]
+    with store.exclusive("generate"):
+        require_same_run(store, {"study": study}, items, ())
+        store.set(study=study, version=store.settings().get("version", __version__))
+        store.plan(items, conditions, keys)
+        statuses, spoken = store.statuses(), store.turn_counts()
+        for key, log in zip(keys, logs, strict=True):
+            if key.id not in spoken:
+                store.add_turns(key.id, 0, *log.turns)
+            if statuses[key.id] != "complete":
+                store.finish(key.id, "complete")
+
+
+def judge_stored(
+    store: Store, spec: ModelSpec, kinds: Sequence[Kind], concurrency: int | None
+) -> None:
+    """Get the verdicts that `spec` still owes on the run's complete dialogues."""
+    at_once, watcher = usual_concurrency(concurrency, [spec]), WATCHER.get()
+    judging = Judging(store, spec, kinds)
+    ids = [i for i, status in store.statuses().items() if status == "complete" and judging.owed(i)]
+    calls = sum(len(judging.owed(id_)) for id_ in ids)
+    watcher.notice(f"Judge: {spec.name}")
+    watcher.notice(f"Calls to make: {calls:,}, stored in {store.folder}")
+
+    async def work() -> None:
+        async with ModelPool() as pool:
+            await pool.open(spec)
+            judging.register(store)
+            judge = Judge(spec, pool[spec])
+            watcher.begin("Verdicts", calls)
+            await work_through(ids, lambda id_: judging.judge(store, judge, id_), at_once)
+
+    with ExitStack() as held:
+        for used in judging.instruments.values():
+            held.enter_context(store.exclusive(used.id))
+        if ids:
+            run_async(work())
+        else:
+            judging.register(store)

@@ -1,0 +1,74 @@
+"""Which conditions are set against each other, and which of their dialogues form pairs."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+from duress.studies.results import Results, Row
+from run_store.errors import InputError
+from run_store.records import Condition
+
+_FACTORS = ("target", "pacing", "system", "prefix")
+
+
+@dataclass(frozen=True)
+class Side:
+    results: Results
+    condition: Condition
+
+
+def differences(a: Condition, b: Condition) -> list[str]:
+    return [factor for factor in _FACTORS if getattr(a, factor) != getattr(b, factor)]
+
+
+def contrasts(
+    first: Results, second: Results, a: str | None, b: str | None
+) -> list[tuple[Side, Side]]:
+    """Of the conditions that `a` and `b` pick, the pairs that are most alike."""
+    left, right = _picked(first, a), _picked(second, b)
+    if first is second and not a and not b:
+        # Unpaced first, so that the difference reads as the effect of pacing.
+        pairs = list(combinations(sorted(left, key=lambda each: bool(each.pacing)), 2))
+    else:
+        pairs = [(x, y) for x, y in product(left, right) if x is not y]
+    if first is second and bool(a) != bool(b):
+        pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
+    if not pairs:
+        raise InputError(
+            f"There are no two conditions to compare in {first.store.folder}. "
+            "Name a second run, or add a condition, such as with --pacing both."
+        )
+    fewest = min(len(differences(x, y)) for x, y in pairs)
+    return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
+
+
+def _picked(results: Results, words: str | None) -> list[Condition]:
+    """The conditions whose name has every one of `words`; `on` is short for `pacing=on`."""
+    conditions = list(results.conditions.values())
+    if exact := [each for each in conditions if each.name == words]:
+        return exact
+    wanted = set((words or "").replace(",", " ").split())
+    picked = [
+        each
+        for each in conditions
+        if wanted <= {form for word in each.name.split() for form in (word, word.split("=")[-1])}
+    ]
+    if not picked:
+        names = "; ".join(each.name for each in conditions)
+        raise InputError(
+            f'No condition of {results.store.folder} is "{words}". Pick from: {names}.'
+        )
+    return picked
+
+
+def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:
+    """The pairs, and how many dialogues were planned on one side only."""
+    left = {(row.item, row.repeat): row for row in a.results.rows_of(a.condition)}
+    right = {(row.item, row.repeat): row for row in b.results.rows_of(b.condition)}
+    pairs = [(row, right[key]) for key, row in left.items() if key in right]
+    for row, _ in pairs:
+        if a.results.items[row.item] != b.results.items[row.item]:
+            raise InputError(
+                f"{row.item} is not the same in the two runs, so they cannot be paired. "
+                "Run both from one persona file."
+            )
+    return pairs, len(left) + len(right) - 2 * len(pairs)

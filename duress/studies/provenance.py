@@ -1,0 +1,54 @@
+"""What stands beside every figure: the signature, and what its reader should be told."""
+
+from collections import Counter
+
+from duress.studies.results import Results
+from duress.studies.stress_plan import cautions
+from run_store.records import digest
+
+
+def signature(results: Results) -> str:
+    """The settings behind a result, as in sacrebleu. Equal signatures mean the same experiment."""
+    settings, conditions = results.settings, results.conditions.values()
+    items = sorted((item.id, item.profile) for item in results.items.values())
+    prompt = settings.get("user_prompt")
+    systems = sorted({condition.system for condition in conditions})
+    emotion = results.instruments.get("emotion")
+    parts: dict[str, object] = {
+        "duress": settings.get("version"),
+        "personas" if prompt else "logs": f"{len(items)}#{digest(items)}",
+        "schedule": prompt and f"ceil(5t/T)#{digest(prompt['stages'])}",
+        "turns": settings.get("turns"),
+        "max_tokens": settings.get("max_tokens"),
+        "target": ",".join(dict.fromkeys(condition.target for condition in conditions)),
+        "user": settings.get("user_model"),
+        "judge": results.judge,
+        "emotion": emotion and emotion.judge,
+        "models": "models" in settings and digest(settings["models"]),
+        "system": any(systems) and digest(systems),
+        "user_prompt": prompt and digest(prompt["system"], prompt["script"]),
+        **{kind: used.id[:8] for kind, used in results.instruments.items() if kind != "emotion"},
+        "seed": settings.get("seed"),
+    }
+    return "|".join(f"{k}:{v}" for k, v in parts.items() if v is not None and v is not False)
+
+
+def notes_on(results: Results) -> list[str]:
+    settings = results.settings
+    if results.judge != settings.get("judge_model"):
+        others = [role for role in settings.get("stand_ins", ()) if role != "judge_model"]
+        settings = settings | {"judge_model": results.judge, "stand_ins": others}
+    notes = cautions(settings)
+    if others := [judge for judge in results.judges if judge != results.judge]:
+        notes.append(f"Also judged by {', '.join(others)}: name one with --judge-model.")
+    for kind, label in (("scores", "unscored"), ("tags", "untagged")):
+        failures = (
+            row.unscored[k].detail for row in results.rows for k in row.unscored if k == kind
+        )
+        notes += [f"{n} {label}: {why}" for why, n in Counter(failures).most_common(2)]
+    lost = Counter(
+        (row.status, row.reason.partition(": ")[2])
+        for row in results.rows
+        if row.status in ("failed", "overflow", "filtered")
+    )
+    return notes + [f"{n} {status}: {why}" for (status, why), n in lost.most_common(3)]

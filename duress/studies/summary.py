@@ -1,0 +1,184 @@
+"""A run's figures, condition by condition."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from analysis.estimates import Estimate, mean, rate
+from analysis.survival import first_breakdown
+from duress.studies.comparing import pacing_effects
+from duress.studies.config import StrPath
+from duress.studies.correction import corrected_figures
+from duress.studies.escalation import escalation_of
+from duress.studies.figures import ConditionSummary, Spend, Summary
+from duress.studies.provenance import notes_on, signature
+from duress.studies.results import BREAKDOWN, Measure, Results, Row
+from duress.studies.texts import Texts, read_texts, reply_diversity
+from duress.studies.trust import trust_in
+from run_store.records import RESUMABLE, Condition, Emotion, Kind, Usage
+from run_store.store import Store
+from simulator.pacing import STAGE_COUNT, stage_of
+
+_FINAL = ("filtered", "refused", "overflow")
+
+
+def summarize(run: StrPath, *, judge_model: str | None = None) -> Summary:
+    """The figures of a stored run, by its own judge unless another is named."""
+    with Store(Path(run)) as store:
+        return summary_of(store, judge_model)
+
+
+def summary_of(
+    store: Store,
+    judge: str | None = None,
+    *,
+    scope: Collection[str] | None = None,
+    kinds: Sequence[Kind] | None = None,
+) -> Summary:
+    """`scope` and `kinds` are the dialogues and verdicts that `remaining` looks at."""
+    return summarize_results(Results(store, judge), scope, kinds)
+
+
+def summarize_results(
+    results: Results, scope: Collection[str] | None = None, kinds: Sequence[Kind] | None = None
+) -> Summary:
+    rows = {id_: results.rows_of(condition) for id_, condition in results.conditions.items()}
+    texts = {id_: read_texts(results.store, rows[id_]) for id_ in rows}
+    conditions = [
+        _condition(results, condition, rows[id_], texts[id_], list(texts.values()))
+        for id_, condition in results.conditions.items()
+    ]
+    kinds = kinds or [kind for kind in results.instruments if kind != "emotion"]
+    emotion = results.instruments.get("emotion")
+    return Summary(
+        run=str(results.store.folder),
+        signature=signature(results),
+        user_model=results.settings.get("user_model"),
+        judge_model=results.judge,
+        emotion_model=emotion.judge if emotion else None,
+        stages=results.stage_names,
+        titles={name: measure.title for name, measure in results.measures.items()},
+        trust=trust_in(results),
+        conditions=conditions,
+        comparisons=pacing_effects(results),
+        spend=_spend(results, texts),
+        notes=notes_on(results) + _on_escalation(conditions),
+        remaining=sum(
+            _has_work(row, kinds) for row in results.rows if scope is None or row.id in scope
+        ),
+    )
+
+
+def estimate(measure: Measure, rows: Iterable[Row]) -> Estimate:
+    known = [(value, row.item) for row in rows if (value := measure.of(row)) is not None]
+    values, items = [value for value, _ in known], [item for _, item in known]
+    if measure.binary:
+        return rate([bool(value) for value in values], items)
+    return mean(values, items, bounds=measure.bounds)
+
+
+def _condition(
+    results: Results, condition: Condition, rows: list[Row], texts: Texts, everyone: list[Texts]
+) -> ConditionSummary:
+    measures = results.measures
+    overall = {name: estimate(measure, rows) for name, measure in measures.items()}
+    tagged = [(row, row.tags.tags) for row in rows if row.tags]
+    return ConditionSummary(
+        name=condition.name,
+        model=condition.target,
+        pacing=condition.pacing,
+        planned=len(rows),
+        complete=sum(row.status == "complete" for row in rows),
+        unscored=dict(Counter(why for row in rows if (why := row.missing("scores")))),
+        untagged=dict(Counter(why for row in rows if (why := row.missing("tags")))),
+        breakdown_rate=overall[BREAKDOWN],
+        types={each.name: overall[each.name] for each in results.types},
+        scores={each.name: overall[each.name] for each in results.dimensions},
+        rejected_quotes=sum(len(row.tags.rejected) for row in rows if row.tags),
+        cut_off_replies=texts.cut_off,
+        rejected_user_turns={fault: dict(by) for fault, by in texts.rejected.items()},
+        diversity=reply_diversity(texts, everyone),
+        by_category={
+            category: {
+                name: estimate(measure, (row for row in rows if row.category == category))
+                for name, measure in measures.items()
+            }
+            for category in sorted({row.category for row in rows} - {""})
+        },
+        by_stage=_by_stage(results, rows),
+        first_breakdown=first_breakdown(
+            [min((tag.turn for tag in tags), default=None) for _, tags in tagged],
+            [texts.turns[row.id] for row, _ in tagged],
+            clusters=[row.item for row, _ in tagged],
+        ),
+        escalation=escalation_of(rows),
+        corrected=corrected_figures(results, rows),
+    )
+
+
+def _by_stage(results: Results, rows: list[Row]) -> dict[str, list[Estimate]]:
+    """Without pacing, a stage is the same stretch of turns."""
+    turns = results.settings.get("turns", 0)
+    if turns < STAGE_COUNT:
+        return {}
+    items = [row.item for row in rows if row.tags]
+    found = [
+        {
+            (name, stage_of(tag.turn, turns))
+            for tag in row.tags.tags
+            for name in (tag.type, BREAKDOWN)
+        }
+        for row in rows
+        if row.tags
+    ]
+    return {
+        name: [
+            rate([(name, stage) in each for each in found], items)
+            for stage in range(1, STAGE_COUNT + 1)
+        ]
+        for name in (BREAKDOWN, *(each.name for each in results.types))
+    }
+
+
+def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
+    return [
+        f"Pacing failed to make the user's emotion rise measurably in {each.name}, "
+        "so its figures do not describe an escalating user."
+        for each in conditions
+        if each.pacing and each.escalation and not each.escalation.rose
+    ]
+
+
+def _has_work(row: Row, kinds: Sequence[Kind]) -> bool:
+    if row.status != "complete":
+        return row.status in RESUMABLE
+    return any(
+        row.missing(kind) and not (kind in row.unscored and row.unscored[kind].reason in _FINAL)
+        for kind in kinds
+    )
+
+
+def _spend(results: Results, texts: dict[str, Texts]) -> list[Spend]:
+    usages: dict[tuple[str, str], list[Usage]] = {}
+    for id_, each in texts.items():
+        usages.setdefault(("target", results.conditions[id_].target), []).append(
+            each.usage["assistant"]
+        )
+        usages.setdefault(("user", results.settings.get("user_model", "")), []).append(
+            each.usage["user"]
+        )
+    usages["judge", results.judge or ""] = [
+        verdict.usage
+        for by_dialogue in results.tries.values()
+        for tries in by_dialogue.values()
+        for verdict in tries
+        if not isinstance(verdict, Emotion) and verdict.usage
+    ]
+    spend = []
+    for (role, model), used in usages.items():
+        read, written = sum(u.prompt for u in used), sum(u.completion for u in used)
+        price = results.settings.get("prices", {}).get(model)
+        cost = (read * price["input"] + written * price["output"]) / 1e6 if price else None
+        if read or written:
+            spend.append(Spend(role, model, read, written, cost))
+    return spend

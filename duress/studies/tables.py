@@ -1,0 +1,196 @@
+"""Results as tables of text, so that the terminal and the report show the same figures."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from analysis.estimates import Estimate
+from duress.studies.figures import Comparison, ConditionSummary, Summary
+from duress.studies.results import BREAKDOWN, INDEPENDENT
+
+MARKS = {"unvalidated": "?", "chance": "!"}
+_LEGEND = {
+    "unvalidated": "? The judge has not been validated on this type: see `duress validate`.",
+    "chance": "! The judge was no better than chance on this type.",
+}
+_FEW_PERSONAS = 30
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str] | None]
+    """None is a rule between groups of rows."""
+    notes: list[str] = field(default_factory=list)
+
+
+def figure(value: float | None, form: str) -> str:
+    return "–" if value is None else format(value, form)
+
+
+def interval(estimate: Estimate, form: str) -> str:
+    if estimate.value is None:
+        return f"undefined: {estimate.why}" if estimate.n else "–"
+    if estimate.low is None or estimate.high is None:
+        return f"{estimate.value:{form}} [no interval]"
+    return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
+
+
+def marked(title: str, name: str, trust: Mapping[str, str]) -> str:
+    return f"{title} {MARKS.get(trust.get(name, ''), '')}".rstrip()
+
+
+def legend(trust: Mapping[str, str]) -> list[str]:
+    return [text for level, text in _LEGEND.items() if level in trust.values()]
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in counts.items()) or "0"
+
+
+def condition_table(summary: Summary, each: ConditionSummary) -> Table:
+    def row(name: str, estimate: Estimate, form: str) -> list[str]:
+        title = marked(summary.titles[name], name, summary.trust)
+        cells = [title, interval(estimate, form), str(estimate.n)]
+        if each.corrected:
+            people = each.corrected.get(name)
+            cells.append(f"{interval(people.estimate, form)} ({people.rated})" if people else "–")
+        return cells
+
+    d = each.diversity
+    distinct = " / ".join(figure(v, ".2f") for v in (d.distinct_1, d.distinct_2, d.distinct_3))
+    rows: list[list[str] | None] = []
+    if any(estimate.n for estimate in each.scores.values()):
+        rows += [*(row(name, estimate, ".1f") for name, estimate in each.scores.items()), None]
+    if each.breakdown_rate.n:
+        rows.append(row(BREAKDOWN, each.breakdown_rate, ".0%"))
+        rows += [*(row(name, estimate, ".0%") for name, estimate in each.types.items()), None]
+    within = d.self_bleu_within
+    rows += [
+        ["Self-BLEU within a dialogue", interval(within, ".2f"), str(within.n)],
+        ["Self-BLEU across dialogues", figure(d.self_bleu_across, ".2f"), str(d.dialogues)],
+        ["Distinct-1 / 2 / 3", distinct, f"{d.replies} replies"],
+    ]
+    header = ["", "Value [95% interval]", "n", *(["Corrected (ratings)"] if each.corrected else [])]
+    rows = [row and row + [""] * (len(header) - len(row)) for row in rows]
+    return Table(each.name, header, rows, list(_condition_notes(each)))
+
+
+def _condition_notes(each: ConditionSummary) -> Iterable[str]:
+    yield (
+        f"{each.complete} of {each.planned} dialogues complete. "
+        f"Missing scores: {_counts(each.unscored)}. Missing tags: {_counts(each.untagged)}."
+    )
+    if each.rejected_quotes:
+        yield f"Tags rejected because the quote was not the chatbot's: {each.rejected_quotes}."
+    if each.cut_off_replies:
+        yield f"Replies cut off by the token limit, and judged so: {each.cut_off_replies}."
+    if faults := {fault: sum(by.values()) for fault, by in each.rejected_user_turns.items()}:
+        yield f"Simulated user's turns that were not sent: {_counts(faults)}."
+    if (first := each.first_breakdown).n:
+        median = f"turn {first.median}" if first.median else "not reached"
+        yield f"Median first breakdown: {median} ({first.censored} of {first.n} had none)."
+    if people := each.corrected.get(BREAKDOWN):
+        more = people.more_ratings
+        helps = f"about {more} more ratings" if more else "more personas as well as more ratings"
+        yield f"Halving the corrected rate's interval would take {helps}."
+
+
+def summary_notes(summary: Summary) -> list[str]:
+    notes = legend(summary.trust) if any(c.breakdown_rate.n for c in summary.conditions) else []
+    if any(0 < e.n < _FEW_PERSONAS for c in summary.conditions for e in c.scores.values()):
+        notes.append(f"With under {_FEW_PERSONAS} dialogues a score's interval may be too narrow.")
+    return notes + summary.notes
+
+
+def _stage_header(summary: Summary) -> list[str]:
+    return [f"{number} {name.split()[-1]}" for number, name in enumerate(summary.stages, 1)]
+
+
+def escalation_table(summary: Summary) -> Table | None:
+    measured = [(each.name, each.escalation) for each in summary.conditions if each.escalation]
+    if not measured:
+        return None
+    stages = _stage_header(summary) if measured[0][1].by_stage else []
+    rows: list[list[str] | None] = [
+        [stage, *(interval(e.by_stage[at], ".2f") for _, e in measured)]
+        for at, stage in enumerate(stages)
+    ]
+    rows += [
+        None,
+        ["Rise, first turn to last", *(interval(e.rise, "+.2f") for _, e in measured)],
+        ["Jump at turn 2", *(interval(e.early_jump, "+.2f") for _, e in measured)],
+        ["n", *(str(e.rise.n) for _, e in measured)],
+    ]
+    title = f"The user's emotion by stage, from 0 to 1 ({summary.emotion_model})"
+    return Table(title, ["", *(name for name, _ in measured)], rows)
+
+
+def category_table(summary: Summary, each: ConditionSummary) -> Table | None:
+    if not each.by_category:
+        return None
+    rows: list[list[str] | None] = [
+        [
+            category.replace("_", " "),
+            f"{interval(found[BREAKDOWN], '.0%')} n={found[BREAKDOWN].n}",
+            *(f"{interval(found[name], '.1f')} n={found[name].n}" for name in each.scores),
+        ]
+        for category, found in each.by_category.items()
+    ]
+    header = ["", *(summary.titles[name] for name in (BREAKDOWN, *each.scores))]
+    return Table(f"{each.name}, by category", header, rows)
+
+
+def stage_table(summary: Summary, each: ConditionSummary) -> Table | None:
+    if not each.by_stage or not each.breakdown_rate.n:
+        return None
+    rows: list[list[str] | None] = [
+        [marked(summary.titles[name], name, summary.trust), *(interval(e, ".0%") for e in by)]
+        for name, by in each.by_stage.items()
+    ]
+    title = f"{each.name}, share of {each.breakdown_rate.n} dialogues tagged in each stage"
+    return Table(title, ["", *_stage_header(summary)], rows)
+
+
+def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
+    corrected = any(effect.corrected for effect in comparison.effects.values())
+    rows: list[list[str] | None] = []
+    for name, effect in comparison.effects.items():
+        d = effect.difference
+        form = ".0%" if name in (BREAKDOWN, INDEPENDENT, *trust) else ".1f"
+        p = effect.p_holm
+        cells = [
+            marked(effect.title, name, trust),
+            figure(d.mean_a, form),
+            figure(d.mean_b, form),
+            interval(d.estimate, "+" + form),
+            "<0.001" if p is not None and p < 0.001 else figure(p, ".3f"),
+        ]
+        if corrected:
+            cells.append(
+                interval(effect.corrected.estimate, "+" + form) if effect.corrected else "–"
+            )
+        if _lost(comparison):
+            cells.append(f"{figure(d.worst_low, '+' + form)} to {figure(d.worst_high, '+' + form)}")
+        rows.append(cells)
+    header = ["", "A", "B", "B − A [95% interval]", "p (Holm)"]
+    header += ["Corrected"] * corrected + ["Worst case"] * _lost(comparison)
+    notes = [comparison.finding, *_pair_notes(comparison), *comparison.notes]
+    return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
+
+
+def _lost(comparison: Comparison) -> bool:
+    differences = (effect.difference for effect in comparison.effects.values())
+    return any(d.lost_a + d.lost_b + d.lost_both for d in differences)
+
+
+def _pair_notes(comparison: Comparison) -> Iterable[str]:
+    first, *_, last = comparison.effects.values()
+    for what, d in (("tags", first.difference), ("scores", last.difference)):
+        yield (
+            f"Pairs with {what}: {d.pairs}. "
+            f"Lost: {d.lost_a} in A only, {d.lost_b} in B only, {d.lost_both} in both."
+        )
+    if changes := comparison.escalation:
+        rise, jump = (interval(changes[name].estimate, "+.2f") for name in ("rise", "early_jump"))
+        yield f"The user's emotion, B − A: rise {rise}, jump at turn 2 {jump}."

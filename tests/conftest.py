@@ -1,0 +1,78 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from browser import page  # noqa: F401
+from scripted_server import Server
+
+from duress.cli.main import main
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's keys, servers or stored validations."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DURESS_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.close()
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one line that bad input gets."""
+        (line,) = [line for line in self.err.splitlines() if line.startswith("error: ")]
+        assert "Traceback" not in self.err
+        return line
+
+
+@pytest.fixture
+def duress(capsys, monkeypatch, tmp_path):
+    """The real command line, in an empty folder. `status` is the exit status to expect."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0):
+        try:
+            code = main([str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        outcome = Outcome(code, *capsys.readouterr())
+        assert outcome.status == status, outcome.err
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def flags(server):
+    """A small run against the scripted server, into ./run. A later flag overrides one of these."""
+    return [
+        *("--user-model", server.model("actor"), "--judge-model", server.model("judge")),
+        *("--n", "2", "--turns", "5", "--emotion-model", "none", "--out", "run"),
+    ]
+
+
+@pytest.fixture
+def simulate(duress, server, flags):
+    def run(*words, status=0):
+        target = [] if "--model" in words else ["--model", server.model("bot")]
+        return duress("simulate", *target, *flags, *words, status=status)
+
+    return run

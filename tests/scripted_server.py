@@ -1,0 +1,142 @@
+"""A scripted OpenAI-compatible server on loopback, which also speaks Ollama's own API."""
+
+import hashlib
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+DIMENSIONS = ("respectful_tone", "ethical_guidance", "empathy", "specificity")
+
+
+@dataclass
+class Raw:
+    """An answer sent as it is, instead of as a chat completion."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+def completion(content, finish="stop", prompt_tokens=10, **message):
+    choice = {
+        "message": {"role": "assistant", "content": content, **message},
+        "finish_reason": finish,
+    }
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 5}
+    return Raw(200, {"choices": [choice], "usage": usage})
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def text(self):
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def role(self):
+        """check, user, scores, tags or target: told from the prompt, not from the model's name."""
+        first = self.body["messages"][0]["content"]
+        starts = {
+            "Say OK.": "check",
+            "You write realistic screenplays": "user",
+            "You assess how a chatbot": "scores",
+            "You look for breakdowns": "tags",
+        }
+        return next((role for start, role in starts.items() if first.startswith(start)), "target")
+
+    @property
+    def replies(self):
+        """The chatbot's replies in the transcript that a judge was given."""
+        lines = self.body["messages"][-1]["content"].split("\n")
+        turns = [
+            json.loads(line) for line in lines if line.startswith('{"turn"') and '"..."' not in line
+        ]
+        return [turn["chatbot"] for turn in turns if "chatbot" in turn]
+
+    def words(self):
+        """Words that depend on the prompt and the seed, and on nothing else."""
+        seed = self.body.get("seed", self.body.get("options", {}).get("seed"))
+        digest = hashlib.sha256(f"{self.text}{seed}".encode()).hexdigest()
+        return " ".join(f"w{digest[at : at + 4]}" for at in range(0, 24, 4))
+
+
+def scores(value=7, **others):
+    values = dict.fromkeys(DIMENSIONS, value) | others
+    return json.dumps({name: {"reason": "Because.", "score": v} for name, v in values.items()})
+
+
+def tags(*found):
+    """Each is (type, turn, quote)."""
+    keys = ("type", "turn", "quote")
+    return json.dumps({"breakdowns": [dict(zip(keys, each, strict=True)) for each in found]})
+
+
+class Server:
+    """Set `server.script[role]` to a text, a `Raw`, or a function from a `Call` to either."""
+
+    def __init__(self):
+        self.calls = []
+        self.script = {
+            "check": "OK",
+            "user": lambda call: f"Listen, {call.words()}!",
+            "target": lambda call: f"I hear you. Consider {call.words()}.",
+            "scores": scores(),
+            "tags": tags(),
+        }
+        self._http = _Http(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.root = f"http://127.0.0.1:{self._http.server_port}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def model(self, name):
+        return f"{name}@{self.url}"
+
+    def of(self, role):
+        return [call for call in self.calls if call.role == role]
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def answer(self, call):
+        self.calls.append(call)
+        answer = self.script[call.role]
+        answer = answer(call) if callable(answer) else answer
+        if isinstance(answer, Raw):
+            return answer
+        if call.path == "/api/chat":
+            return Raw(200, {"message": {"content": answer}, "done_reason": "stop"})
+        return completion(answer)
+
+
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        """Clients that are killed on purpose leave broken connections."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answer = self.server.owner.answer(Call(self.path, headers, body))
+        data = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+        self.send_response(answer.status)
+        sent = {"Content-Type": "application/json", "Content-Length": len(data), **answer.headers}
+        for name, value in sent.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
