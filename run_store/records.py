@@ -223,3 +223,5 @@ class Rating(Record):
     scores: dict[str, float] = {}
     tags: dict[str, bool] = {}
     note: str = ""
+    finished: bool = True
+    """False while the rater has marked only the tags that apply. Those do not count yet."""

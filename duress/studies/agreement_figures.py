@@ -1,0 +1,86 @@
+"""What `agree` returns. It is public, as Python objects and as the JSON of `--json`."""
+
+from dataclasses import dataclass, field
+
+from analysis.corrected import Corrected
+from analysis.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class ScoreAgreement:
+    """The judge's score against the mean of the people who rated the dialogue."""
+
+    title: str
+    icc: dict[str, Estimate]
+    """The six forms. ICC(2,1), absolute agreement, is the headline."""
+    spearman: Estimate
+    bias: Estimate
+    """Judge minus people."""
+    raw_agreement: Estimate
+    alpha: Estimate
+    """Among people, at the interval level: the ceiling."""
+    dropped: int
+    """Rated items that lack this score on one side."""
+
+
+@dataclass(frozen=True)
+class TypeAgreement:
+    """The judge's tag against the majority of the people who rated the dialogue."""
+
+    title: str
+    precision: Estimate
+    recall: Estimate
+    kappa: Estimate
+    raw_agreement: Estimate
+    alpha: Estimate
+    """Among people, at the nominal level: the ceiling."""
+    ties: int
+    """Items on which people split evenly. They count in `alpha` alone."""
+    dropped: int
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    id: str
+    measure: str
+    judge: float
+    ratings: dict[str, float]
+    """By rater. A tag is 1 or 0."""
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    id: str
+    place: str
+    why: str
+
+
+@dataclass(frozen=True)
+class CorrectedFigure:
+    title: str
+    binary: bool
+    judge: float | None
+    """The figure before correction."""
+    corrected: Corrected
+
+
+@dataclass(frozen=True)
+class Agreement:
+    judge: str
+    against: str | None
+    """The second judge, where one stands in the place of people."""
+    raters: dict[str, int]
+    """How many items each rated."""
+    items: int
+    """Rated by somebody and by the judge."""
+    scores: dict[str, ScoreAgreement]
+    tags: dict[str, TypeAgreement]
+    worst: list[Disagreement]
+    unmatched: list[Unmatched] = field(default_factory=list)
+    corrected: dict[str, dict[str, CorrectedFigure]] = field(default_factory=dict)
+    """By condition, then by measure."""
+    corrected_effects: dict[str, dict[str, CorrectedFigure]] = field(default_factory=dict)
+    """Pacing on minus off: by the paced condition, then by measure."""
+    trust: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    signatures: list[str] = field(default_factory=list)
