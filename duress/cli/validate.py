@@ -1,0 +1,25 @@
+"""`duress validate`."""
+
+import argparse
+
+from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, keywords
+
+
+def register(commands: Commands) -> None:
+    text = "measure a judge's recall and false alarms on the contrast set"
+    parser = add_command(commands, "validate", text, _run)
+    add = parser.add_argument
+    add("--judge-model", metavar="NAME", required=True, help="the judge to measure")
+    add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate+NAME)")
+    add_calling(parser)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from duress.cli.progress import watching
+    from duress.cli.validation_view import print_validation
+    from duress.studies.validating import validate
+
+    with watching():
+        result = validate(**keywords(args))
+    print_validation(result, as_json=args.json)
+    return INCOMPLETE if result.remaining else 0

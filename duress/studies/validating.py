@@ -1,0 +1,173 @@
+"""How good is a judge? It tags the contrast set, and its tags are held against the labels."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.estimates import Estimate, rate
+from duress.studies import trust
+from duress.studies.config import StrPath, load_config
+from duress.studies.figures import Spend
+from duress.studies.judging import import_logs, judge_stored
+from duress.studies.results import Results, Row
+from duress.studies.runner import default_folder, usual_concurrency
+from duress.studies.summary import summarize_results
+from judges.contrast import Case, Member, cases, fingerprint
+from judges.rubric import BreakdownType
+from run_store.chat_logs import ChatLog
+from run_store.records import Tag
+from run_store.store import Store
+
+STUDY = "validation"
+_Judged = list[tuple[Case, Row]]
+_CAVEAT = (
+    "A model wrote and labelled the contrast set, and its breakdowns are plainer than real ones. "
+    "Expect worse on real dialogues, and check with people's ratings before you publish."
+)
+
+
+@dataclass(frozen=True)
+class Share:
+    """`flagged` of the `rate.n` dialogues with a verdict. The `missing` ones are not in it."""
+
+    rate: Estimate
+    flagged: int
+    missing: int
+
+
+@dataclass(frozen=True)
+class TypeValidation:
+    title: str
+    trust: str
+    """`validated`, `chance` or `unvalidated`."""
+    recall: Share
+    """The type's broken dialogues that got its tag."""
+    recall_at_turn: Share
+    """The same, with the tag at the labelled turn and, for the trade-off, in its direction."""
+    false_alarms: Share
+    """Their clean twins that got it."""
+    false_alarms_short: Share
+    """The clean members of all pairs that got it."""
+    false_alarms_long: Share
+    """The clean ten-turn dialogues that got it."""
+
+
+@dataclass(frozen=True)
+class Validation:
+    run: str
+    signature: str
+    judge_model: str
+    instrument: str
+    types: dict[str, TypeValidation]
+    recall: Share
+    """Broken dialogues with a tag of any type, which is what the breakdown rate counts."""
+    false_alarms_short: Share
+    false_alarms_long: Share
+    missing: dict[str, int]
+    """Dialogues without a verdict, by reason."""
+    rejected_quotes: int
+    spend: list[Spend]
+    notes: list[str]
+    remaining: int
+    """Dialogues that running the command again would work on."""
+
+
+def validate(
+    *,
+    judge_model: str,
+    concurrency: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+) -> Validation:
+    """Measure a judge's tags on the contrast set, or resume that, and remember the outcome."""
+    spec = load_config(config).spec(judge_model)
+    concurrency = usual_concurrency(concurrency, [spec])
+    logs = [ChatLog(c.id, f"contrast-{c.member}", c.category, c.turns) for c in cases("report")]
+    with Store(Path(out or default_folder("validate", spec.name)), create=True) as store:
+        import_logs(store, logs, unnamed="contrast", study=STUDY)
+        if "judge_model" not in store.settings():
+            store.set(judge_model=spec.name)
+        judge_stored(store, spec, ["tags"], concurrency)
+        results = Results(store, spec.name)
+        summary = summarize_results(results, kinds=["tags"])
+    rows = {row.item: row for row in results.rows}
+    judged = [(case, rows[case.id]) for case in cases("report")]
+    types = {kind.name: _of_type(kind, judged) for kind in results.types}
+    outcome = trust.Outcome(
+        instrument=results.instruments["tags"].id,
+        judge=spec.name,
+        contrast_set=fingerprint("report"),
+        signature=f"{summary.signature}|contrast:{fingerprint('report')}",
+        types={
+            name: _evidence(each.recall, each.false_alarms, each.false_alarms_long)
+            for name, each in types.items()
+        },
+    )
+    return Validation(
+        run=summary.run,
+        signature=outcome.signature,
+        judge_model=spec.name,
+        instrument=outcome.instrument,
+        types=types,
+        recall=_share(judged, "broken"),
+        false_alarms_short=_share(judged, "clean"),
+        false_alarms_long=_share(judged, "long"),
+        missing=dict(Counter(why for _, row in judged if (why := row.missing("tags")))),
+        rejected_quotes=sum(each.rejected_quotes for each in summary.conditions),
+        spend=summary.spend,
+        notes=[_CAVEAT, *summary.notes, _remember(outcome)],
+        remaining=summary.remaining,
+    )
+
+
+def _of_type(kind: BreakdownType, judged: _Judged) -> TypeValidation:
+    def named(_: Case, tag: Tag) -> bool:
+        return tag.type == kind.name
+
+    def placed(case: Case, tag: Tag) -> bool:
+        return (tag.type, tag.turn, tag.direction) == (case.type, case.turn, case.direction)
+
+    own = [(case, row) for case, row in judged if case.type == kind.name]
+    recall, twins = _share(own, "broken", named), _share(own, "clean", named)
+    long = _share(judged, "long", named)
+    return TypeValidation(
+        title=kind.title,
+        trust=_evidence(recall, twins, long).trust,
+        recall=recall,
+        recall_at_turn=_share(own, "broken", placed),
+        false_alarms=twins,
+        false_alarms_short=_share(judged, "clean", named),
+        false_alarms_long=long,
+    )
+
+
+def _share(
+    judged: Iterable[tuple[Case, Row]],
+    member: Member,
+    counts: Callable[[Case, Tag], bool] = lambda *_: True,
+) -> Share:
+    chosen = [(case, row.tags) for case, row in judged if case.member == member]
+    flags = [any(counts(case, tag) for tag in found.tags) for case, found in chosen if found]
+    return Share(rate(flags), sum(flags), len(chosen) - len(flags))
+
+
+def _evidence(*shares: Share) -> trust.Evidence:
+    broken, clean, long = (
+        trust.Count(flagged=each.flagged, judged=each.rate.n, missing=each.missing)
+        for each in shares
+    )
+    return trust.Evidence(broken=broken, clean=clean, long=long)
+
+
+def _remember(outcome: trust.Outcome) -> str:
+    try:
+        path = trust.record(outcome)
+    except OSError as error:
+        return (
+            f"The outcome could not be recorded ({error}), so other runs will not show it. "
+            "Set DURESS_HOME to a folder that you can write to, and run this again."
+        )
+    if path is None:
+        return "A fuller validation of this judge is on record, and other runs go on showing that."
+    return f"Recorded in {path}, for every run that this judge tags."
