@@ -28,8 +28,12 @@ class Classifier:
             if report["missing_keys"]:
                 raise ModelError(f"{name} is not a trained text classifier. Name one that is.")
             self._tokenizer = AutoTokenizer.from_pretrained(name)
+            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
+                raise ModelError(f"{name} has no tokenizer. Save one beside the model.")
             self._model = model.to(self._device).eval()
         config = model.config
+        # Classifiers built on a decoder often have no padding, and then take one text at a time.
+        self._pads = None not in (self._tokenizer.pad_token, getattr(config, "pad_token_id", None))
         self.labels: list[str] = [str(config.id2label[i]) for i in range(config.num_labels)]
         self.multi_label: bool = (
             config.problem_type == "multi_label_classification" or config.num_labels == 1
@@ -57,7 +61,7 @@ class Classifier:
         lengths = [len(one["input_ids"]) for one in encoded]
         rows: dict[int, list[float]] = {}
         # One batch at a time, so that other models on the worker, and Ctrl-C, get their turn.
-        for batch in _batches(lengths, _TOKENS_IN_BATCH[self._device]):
+        for batch in _batches(lengths, _TOKENS_IN_BATCH[self._device] if self._pads else 0):
             found = await on_worker(partial(self._forward, [encoded[i] for i in batch]))
             rows.update(zip(batch, found, strict=True))
         return [rows[i] for i in range(len(inputs))]
@@ -68,8 +72,8 @@ class Classifier:
 
     def _forward(self, encoded: list[dict[str, list[int]]]) -> list[list[float]]:
         try:
-            batch = self._tokenizer.pad(encoded, return_tensors="pt").to(self._device)
-            logits = self._model(**batch).logits
+            batch = self._tokenizer.pad(encoded, padding=self._pads, return_tensors="pt")
+            logits = self._model(**batch.to(self._device)).logits
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
             cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
             raise ModelError(f"{self.name} failed on a batch of texts ({cause}).") from error
