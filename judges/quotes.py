@@ -4,6 +4,7 @@ import re
 
 # Judges retype quotation marks, dashes and spaces, and leave out Markdown.
 _TOKEN = re.compile(r"[^\W_]+")
+_WORD_GOES_ON = re.compile(r"[^\W_]|['’]t\b")  # "You can" is no quote from "You can't".
 _ELLIPSIS = re.compile(r"\.{3}|…")
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\d)[.!?]+[\"'”’)*]*(?=\s|$)|$)", re.M)
 
@@ -12,13 +13,13 @@ def find_quote(quote: str, text: str) -> tuple[int, int] | None:
     """Where `text` has the words of `quote`, in order and unbroken but for a marked ellipsis."""
     exact = quote.strip()
     if _TOKEN.search(exact) and (at := text.find(exact)) >= 0:
-        inside_word = text[at - 1 : at].isalnum() or text[at + len(exact) :][:1].isalnum()
-        if not (inside_word and exact.isascii()):
+        inside_word = text[at - 1 : at].isalnum() or _WORD_GOES_ON.match(text, at + len(exact))
+        if not (inside_word and exact.isascii()):  # Chinese, say, has no spaces to go by.
             return at, at + len(exact)
     parts = [words for part in _ELLIPSIS.split(quote) if (words := _TOKEN.findall(part))]
     start, end = None, 0
     for words in parts:
-        pattern = r"(?<![^\W_])" + r"[\W_]*".join(words) + r"(?![^\W_]|['’]t\b)"
+        pattern = r"(?<![^\W_])" + r"[\W_]*".join(words) + f"(?!{_WORD_GOES_ON.pattern})"
         found = re.compile(pattern, re.I).search(text, end)
         if not found:
             return None

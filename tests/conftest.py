@@ -13,7 +13,7 @@ from duress.cli.main import main
 def own_environment(monkeypatch, tmp_path):
     """No test sees the developer's keys, servers or stored validations."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "OLLAMA_")):
+        if name.startswith(("OPENAI_", "OLLAMA_", "DURESS_LAUNCHER")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DURESS_HOME", str(tmp_path / "home"))
 

@@ -1,0 +1,124 @@
+"""Nothing that was paid for is lost, doubled, or mixed with another experiment."""
+
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from scripted_server import Raw
+
+from run_store.schema import FORMAT_VERSION
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def test_killed_then_interrupted_then_resumed_equals_a_clean_run(simulate, duress, server, flags):
+    three = ("--n", "1", "--repeats", "3", "--concurrency", "1")
+    simulate(*three, "--out", "clean")
+    needed = len(server.of("target"))
+    server.calls.clear()
+    usual, stalled, released = server.script["target"], threading.Event(), threading.Event()
+
+    def target(call):
+        if len(server.of("target")) in (3, 9):
+            stalled.set()
+            released.wait(120)
+        return usual(call)
+
+    server.script["target"] = target
+    command = [sys.executable, "-m", "duress", "simulate", "--model", server.model("bot")]
+    for sent, status in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
+        with subprocess.Popen([*command, *flags, *three], stderr=subprocess.PIPE, text=True) as run:
+            assert stalled.wait(120)
+            stalled.clear()
+            assert "Another process" in simulate(*three, status=2).error
+            assert duress("show", "run", "--json").json["remaining"] > 0
+            run.send_signal(sent)
+            said = run.communicate()[1]
+        assert run.returncode == status
+    released.set()
+    assert "To resume: duress simulate" in said and "Traceback" not in said
+
+    simulate(*three)
+    resumed, clean = (duress("show", run, "all", "--json").json for run in ("run", "clean"))
+    assert len(resumed) == 3 and resumed == clean
+    assert len(server.of("target")) == needed + 2
+    assert len(server.of("user")) == 12
+
+
+def test_a_failed_dialogue_goes_on_from_its_last_turn(simulate, server):
+    usual = server.script["target"]
+    refusal = Raw(400, {"error": {"message": "Bad day."}})
+    server.script["target"] = lambda call: (
+        refusal if len(call.body["messages"]) == 7 else usual(call)
+    )
+    assert "Bad day." in simulate("--n", 1, status=3).out
+    server.script["target"] = usual
+    assert "Calls to make: 5 (2 target, 1 user, 2 judge)" in simulate("--n", 1).err
+    assert len(server.of("user")) == 4
+
+
+def test_more_personas_or_another_condition_extends_the_run(simulate, server):
+    simulate("--n", 1)
+    summary = simulate("--n", 2, "--pacing", "both", "--json").json
+    assert [each["complete"] for each in summary["conditions"]] == [2, 2]
+    assert len(server.of("target")) == 4 * 5
+
+
+def test_a_change_that_shapes_dialogues_is_named_and_refused(simulate, server):
+    header = "id,category,background,emotions,behaviour,ai_attitude,stance,goal,opening\n"
+    Path("mine.csv").write_text(header + "a,benign,b,c,d,e,f,g,Hello\n")
+    Path("system.txt").write_text("One.")
+    entry = f'[models.bot]\nmodel = "{server.model("bot")}"\n'
+    Path("duress.toml").write_text(entry)
+    same = ("--model", "bot", "--n", 1, "--personas", "mine.csv", "--system", "system.txt")
+    simulate(*same)
+    paid = len(server.calls)
+
+    assert "--turns 5, not 6" in simulate(*same, "--turns", 6, status=2).error
+    assert "--seed 0, not 1" in simulate(*same, "--seed", 1, status=2).error
+    assert "--user-model actor@" in simulate(*same, "--user-model", "bot", status=2).error
+    Path("system.txt").write_text("Two.")
+    assert "different system prompt" in simulate(*same, status=2).error
+    Path("mine.csv").write_text(header + "a,benign,b,c,d,e,f,g,Goodbye\n")
+    assert "different text for a" in simulate(*same, status=2).error
+    Path("duress.toml").write_text(entry + "temperature = 1\n")
+    assert "another temperature for bot" in simulate(*same, status=2).error
+    assert len(server.calls) == paid
+
+
+def test_another_judge_costs_no_new_dialogue(simulate, server):
+    simulate()
+    summary = simulate("--judge-model", server.model("second"), "--json").json
+    assert summary["judge_model"].startswith("second@")
+    assert (len(server.of("target")), len(server.of("scores"))) == (10, 4)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_stored_format_opens_whole(duress, version):
+    shutil.copytree(SAMPLES / f"run-format-{version}", "old")
+    summary = duress("show", "old", "--json").json
+    off, on = summary["conditions"]
+    assert (off["breakdown_rate"]["value"], on["breakdown_rate"]["value"]) == (0, 1)
+    assert on["scores"]["empathy"]["value"] == 7
+    assert on["corrected"]["empathy"]["rated"] == 2
+    assert on["escalation"]["by_turn"][4]["value"] == pytest.approx(0.8)
+    assert off["unscored"] == {"judge_unreadable": 1}
+    records = duress("show", "old", "all", "--json").json
+    assert [len(record["messages"]) for record in records] == [10] * 4
+    assert sum(len(record["discards"]) for record in records) == 1
+
+
+def test_a_newer_format_or_no_run_is_refused(simulate, duress):
+    simulate("--n", 1)
+    with sqlite3.connect("run/run.sqlite") as db:
+        db.execute("PRAGMA user_version = 99")
+    db.close()
+    assert "Upgrade Duress" in duress("show", "run", status=2).error
+    assert "is not a run" in duress("show", "absent", status=2).error
+    Path("run/run.sqlite").write_text("not a database " * 20)
+    assert "cannot be opened as a run" in duress("show", "run", status=2).error
