@@ -6,7 +6,6 @@ A command's module imports only argparse at its top, so that `--help` answers at
 import argparse
 import io
 import os
-import shlex
 import signal
 import sqlite3
 import sys
@@ -15,12 +14,12 @@ from typing import NoReturn
 
 from duress._shadowing import require_own_packages
 from duress._version import __version__
-from duress.cli import compare, export, judge, personas, show
+from duress.cli import compare, export, judge, personas, report, show, validate
 from duress.cli import simulate as simulate_command
 from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
-from duress.cli.text import printable
+from duress.cli.text import command_line, printable
 
-_COMMANDS = (simulate_command, personas, judge, show, export, compare)
+_COMMANDS = (simulate_command, personas, judge, show, export, report, compare, validate)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,7 +54,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    resume = f"Everything so far is stored. To resume: {shlex.join([parser.prog, *words])}"
+    resume = f"Everything so far is stored. To resume: {command_line(parser.prog, *words)}"
     # A scheduler's polite kill is handled as Ctrl-C is.
     usual = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:

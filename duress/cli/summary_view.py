@@ -1,6 +1,7 @@
 """A summary in the terminal."""
 
 from duress.cli.output import print_json, say, show_table
+from duress.cli.text import command_line
 from duress.studies import tables
 from duress.studies.figures import Summary
 
@@ -26,4 +27,4 @@ def print_summary(summary: Summary, *, as_json: bool, in_full: bool = False) -> 
         tokens = f"{spend.prompt_tokens:,} in, {spend.completion_tokens:,} out"
         say(f"Tokens of the {spend.role}, {spend.model}: {tokens}{cost}", "dim")
     say(f"Signature: {summary.signature}", "dim")
-    say(f"Read the transcripts: duress show {summary.run} all")
+    say(f"Read the transcripts: {command_line('duress', 'show', summary.run, 'all')}")
