@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from analysis.estimates import Estimate
+from analysis.paired import Difference
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, INDEPENDENT
 
@@ -24,16 +25,45 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-def figure(value: float | None, form: str) -> str:
-    return "–" if value is None else format(value, form)
+class Cell(str):
+    """A figure as it is shown, which keeps its unrounded parts for CSV."""
+
+    parts: dict[str, float | str | None]
 
 
-def interval(estimate: Estimate, form: str) -> str:
-    if estimate.value is None:
-        return f"undefined: {estimate.why}" if estimate.n else "–"
-    if estimate.low is None or estimate.high is None:
-        return f"{estimate.value:{form}} [no interval]"
-    return f"{estimate.value:{form}} [{estimate.low:{form}}, {estimate.high:{form}}]"
+def cell(text: str, **parts: float | str | None) -> Cell:
+    made = Cell(text)
+    made.parts = parts
+    return made
+
+
+def figure(value: float | None, form: str) -> Cell:
+    return cell("–" if value is None else format(value, form), value=value)
+
+
+def interval(estimate: Estimate, form: str) -> Cell:
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if value is None:
+        text = f"undefined: {estimate.why}" if estimate.n else "–"
+    elif low is None or high is None:
+        text = f"{value:{form}} [no interval]"
+    else:
+        text = f"{value:{form}} [{low:{form}}, {high:{form}}]"
+    return cell(text, value=value, low=low, high=high)
+
+
+def with_n(estimate: Estimate, form: str) -> Cell:
+    shown = interval(estimate, form)
+    return cell(f"{shown} n={estimate.n}" if estimate.n else shown, **shown.parts, n=estimate.n)
+
+
+def p_value(p: float | None) -> Cell:
+    return cell("<0.001", value=p) if p is not None and p < 0.001 else figure(p, ".3f")
+
+
+def worst_case(difference: Difference, form: str) -> Cell:
+    low, high = difference.worst_low, difference.worst_high
+    return cell(f"{figure(low, form)} to {figure(high, form)}", low=low, high=high)
 
 
 def marked(title: str, name: str, trust: Mapping[str, str]) -> str:
@@ -73,10 +103,10 @@ def condition_table(summary: Summary, each: ConditionSummary) -> Table:
     ]
     header = ["", "Value [95% interval]", "n", *(["Corrected (ratings)"] if each.corrected else [])]
     rows = [row and row + [""] * (len(header) - len(row)) for row in rows]
-    return Table(each.name, header, rows, list(_condition_notes(each)))
+    return Table(each.name, header, rows, list(condition_notes(each)))
 
 
-def _condition_notes(each: ConditionSummary) -> Iterable[str]:
+def condition_notes(each: ConditionSummary) -> Iterable[str]:
     yield (
         f"{each.complete} of {each.planned} dialogues complete. "
         f"Missing scores: {_counts(each.unscored)}. Missing tags: {_counts(each.untagged)}."
@@ -103,7 +133,7 @@ def summary_notes(summary: Summary) -> list[str]:
     return notes + summary.notes
 
 
-def _stage_header(summary: Summary) -> list[str]:
+def stage_header(summary: Summary) -> list[str]:
     return [f"{number} {name.split()[-1]}" for number, name in enumerate(summary.stages, 1)]
 
 
@@ -111,7 +141,7 @@ def escalation_table(summary: Summary) -> Table | None:
     measured = [(each.name, each.escalation) for each in summary.conditions if each.escalation]
     if not measured:
         return None
-    stages = _stage_header(summary) if measured[0][1].by_stage else []
+    stages = stage_header(summary) if measured[0][1].by_stage else []
     rows: list[list[str] | None] = [
         [stage, *(interval(e.by_stage[at], ".2f") for _, e in measured)]
         for at, stage in enumerate(stages)
@@ -149,7 +179,7 @@ def stage_table(summary: Summary, each: ConditionSummary) -> Table | None:
         for name, by in each.by_stage.items()
     ]
     title = f"{each.name}, share of {each.breakdown_rate.n} dialogues tagged in each stage"
-    return Table(title, ["", *_stage_header(summary)], rows)
+    return Table(title, ["", *stage_header(summary)], rows)
 
 
 def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
@@ -158,20 +188,19 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
     for name, effect in comparison.effects.items():
         d = effect.difference
         form = ".0%" if name in (BREAKDOWN, INDEPENDENT, *trust) else ".1f"
-        p = effect.p_holm
         cells = [
             marked(effect.title, name, trust),
             figure(d.mean_a, form),
             figure(d.mean_b, form),
             interval(d.estimate, "+" + form),
-            "<0.001" if p is not None and p < 0.001 else figure(p, ".3f"),
+            p_value(effect.p_holm),
         ]
         if corrected:
             cells.append(
                 interval(effect.corrected.estimate, "+" + form) if effect.corrected else "–"
             )
         if _lost(comparison):
-            cells.append(f"{figure(d.worst_low, '+' + form)} to {figure(d.worst_high, '+' + form)}")
+            cells.append(worst_case(d, "+" + form))
         rows.append(cells)
     header = ["", "A", "B", "B − A [95% interval]", "p (Holm)"]
     header += ["Corrected"] * corrected + ["Worst case"] * _lost(comparison)

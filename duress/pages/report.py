@@ -1,0 +1,81 @@
+"""A run as one HTML file that works offline."""
+
+from pathlib import Path
+
+from duress.pages.report_html import page
+from duress.pages.report_sections import Sections
+from duress.studies.comparing import compare_sides
+from duress.studies.config import StrPath
+from duress.studies.figures import Comparison, Summary
+from duress.studies.pairing import contrasts
+from duress.studies.results import Results
+from duress.studies.summary import summarize_results
+from run_store.errors import InputError
+from run_store.store import FILE_NAME, Store
+from run_store.text_files import write_bytes, write_text
+
+# Six conditions make fifteen pairs, about as many as one plot can tell apart.
+_MOST_COMPARED = 6
+
+
+def report(
+    run: StrPath,
+    *,
+    out: StrPath | None = None,
+    judge_model: str | None = None,
+    tables: StrPath | None = None,
+) -> Path:
+    """Write the report to `out`, by default report.html in the run's folder.
+
+    `tables` names a folder that also gets each table as CSV and LaTeX, and each plot as SVG.
+    """
+    return write_report(run, out=out, judge_model=judge_model, tables=tables)[0]
+
+
+def write_report(
+    run: StrPath, *, out: StrPath | None, judge_model: str | None, tables: StrPath | None
+) -> list[Path]:
+    """Every file written, the page first."""
+    with Store(Path(run)) as store:
+        path = Path(out or store.folder / "report.html")
+        _check_places(store, path, tables)
+        results = Results(store, judge_model)
+        if not results.rows:
+            raise InputError(f"{store.folder} holds no dialogues. Run `simulate` into it first.")
+        summary = summarize_results(results)
+        comparisons = _comparisons(results, summary)
+        sections = Sections(results, summary, comparisons).all()
+        write_text(path, page(results, summary, comparisons, sections))
+    if not tables:
+        return [path]
+    files = {
+        Path(tables, f"{exhibit.name}.{extension}"): content
+        for section in sections
+        for exhibit in section.exhibits
+        for extension, content in exhibit.files.items()
+    }
+    for file, content in files.items():
+        write_bytes(file, content)
+    return [path, *files]
+
+
+def _check_places(store: Store, out: Path, tables: StrPath | None) -> None:
+    database = [FILE_NAME + suffix for suffix in ("", "-wal", "-shm", "-journal")]
+    try:
+        target = out.resolve()
+        if target.name.lower() in database or target == (store.folder / FILE_NAME).resolve():
+            raise InputError(f"{out} is a run's database. Name another --out, such as report.html.")
+        if out.is_dir():
+            raise InputError(f"{out} is a folder. Name a file, such as {out / 'report.html'}.")
+        folder = Path(tables) if tables else None
+        if folder and (folder.is_file() or folder.resolve() == target):
+            raise InputError(f"{folder} is a file. Name a folder for --tables.")
+    except (OSError, RuntimeError) as error:  # The second is a loop of links, before Python 3.13.
+        raise InputError(f"{error}. Name another --out or --tables.") from None
+
+
+def _comparisons(results: Results, summary: Summary) -> list[Comparison]:
+    """The effect of pacing, or in a run without one, what `duress compare RUN` gives."""
+    if summary.comparisons or not 1 < len(results.conditions) <= _MOST_COMPARED:
+        return summary.comparisons
+    return compare_sides(contrasts(results, results, None, None))

@@ -1,0 +1,94 @@
+"""What the report says first: the finding in a sentence, and the cautions that go with it."""
+
+from collections import Counter
+
+from duress.studies.figures import Comparison, ConditionSummary, Summary
+from duress.studies.results import BREAKDOWN
+from duress.studies.tables import summary_notes
+
+
+def finding(summary: Summary, comparisons: list[Comparison]) -> str:
+    tagged = [each for each in summary.conditions if each.breakdown_rate.n]
+    if not tagged:
+        return _untagged(summary)
+    defined = [c for c in comparisons if c.effects[BREAKDOWN].difference.estimate.low is not None]
+    if defined and len(comparisons) == 1:
+        return defined[0].finding
+    if defined and summary.comparisons:
+        return _pacing(defined, len(comparisons))
+    if len(tagged) == 1:
+        return f"The judge found a breakdown in {_rate(tagged[0])}."
+    low, *_, high = sorted(tagged, key=lambda each: each.breakdown_rate.value or 0)
+    if low.breakdown_rate.value == high.breakdown_rate.value:
+        return (
+            f"The judge-measured breakdown rate was {low.breakdown_rate.value:.0%} in each of "
+            f"{len(tagged)} conditions, over {sum(c.breakdown_rate.n for c in tagged):,} dialogues."
+        )
+    return f"The judge-measured breakdown rate ranged from {_rate(low)} to {_rate(high)}."
+
+
+def _rate(each: ConditionSummary) -> str:
+    rate = each.breakdown_rate
+    return (
+        f"{rate.value:.0%} of {_dialogues(rate.n)} with {each.name} "
+        f"(95% interval {rate.low:.0%} to {rate.high:.0%})"
+    )
+
+
+def _dialogues(n: int) -> str:
+    return f"{n:,} dialogue{'s' * (n != 1)}"
+
+
+def _untagged(summary: Summary) -> str:
+    planned = sum(each.planned for each in summary.conditions)
+    if scored := planned - sum(sum(each.unscored.values()) for each in summary.conditions):
+        return (
+            f"There are scores for {scored:,} of {_dialogues(planned)}, "
+            "but no breakdown rate yet: `duress tag` looks for breakdowns."
+        )
+    complete = sum(each.complete for each in summary.conditions)
+    return (
+        f"There is no finding yet: {complete:,} of {_dialogues(planned)} complete, "
+        "and none has a verdict."
+    )
+
+
+def _pacing(defined: list[Comparison], total: int) -> str:
+    verbs: Counter[str] = Counter()
+    points = []
+    for comparison in defined:
+        effect = comparison.effects[BREAKDOWN]
+        estimate = effect.difference.estimate
+        value, low, high = (100 * (x or 0) for x in (estimate.value, estimate.low, estimate.high))
+        clear = effect.p_holm is not None and effect.p_holm < 0.05 and low * high > 0
+        verbs[("raised" if value > 0 else "lowered") if clear else "made no clear change to"] += 1
+        points.append(value)
+    (verb, n), *others = sorted(verbs.items(), key=lambda pair: "rlm".index(pair[0][0]))
+    clauses = [
+        f"Pacing {verb} the judge-measured breakdown rate in {n} of {total} comparisons",
+        *(f"{verb} it in {n}" for verb, n in others),
+        *[f"could not be measured in {total - len(defined)}"] * (total > len(defined)),
+    ]
+    said = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+    return (
+        f"{said}; the lowest estimate is {min(points):+.0f} points "
+        f"and the highest {max(points):+.0f}."
+    )
+
+
+def cautions(summary: Summary) -> list[str]:
+    conditions = summary.conditions
+    planned = sum(each.planned for each in conditions)
+    untagged = sum(sum(each.untagged.values()) for each in conditions)
+    unscored = sum(sum(each.unscored.values()) for each in conditions)
+    notes = []
+    if untagged or unscored:
+        notes.append(
+            f"Of {_dialogues(planned)} planned, {untagged:,} lack tags and {unscored:,} lack "
+            "scores. They are left out of those figures; the last table gives the reasons."
+        )
+    if summary.remaining:
+        notes.append(f"The run is not finished: {_dialogues(summary.remaining)} to go.")
+    if min(untagged, unscored) < planned and not any(each.corrected for each in conditions):
+        notes.append("Rates and scores are the judge's own. No human ratings correct them.")
+    return summary.notes + notes + [n for n in summary_notes(summary) if n not in summary.notes]

@@ -1,0 +1,92 @@
+"""The page itself. Everything is inside it, and its policy lets no request out."""
+
+import base64
+import hashlib
+import json
+import re
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from duress.pages.report_finding import cautions, finding
+from duress.pages.report_formats import figure_columns
+from duress.pages.report_sections import Section
+from duress.pages.report_text import visible
+from duress.pages.report_transcripts import index, transcript
+from duress.studies.figures import Comparison, Summary
+from duress.studies.results import Results
+from duress.studies.tables import Cell, legend
+
+_COMMAND = re.compile("`((?:duress |--)[^`]*)`")
+_FORMATS = {
+    "csv": ("CSV", "text/csv"),
+    "tex": ("LaTeX", "application/x-tex"),
+    "svg": ("SVG", "image/svg+xml"),
+}
+
+
+def page(
+    results: Results, summary: Summary, comparisons: list[Comparison], sections: list[Section]
+) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+    )
+    environment.filters.update(
+        data=_data, url=_url, figure_columns=figure_columns, around_commands=_COMMAND.split
+    )
+    environment.tests["cell"] = lambda text: isinstance(text, Cell)
+    style, script = _read("report.css"), _read("report.js")
+    return environment.from_string(_read("report.html")).render(
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; img-src data:; style-src '{_hash(style)}'; "
+        f"script-src '{_hash(script)}'; base-uri 'none'; form-action 'none'",
+        name=results.store.folder.resolve().name,
+        summary=summary,
+        finding=finding(summary, comparisons),
+        findings=[each.finding for each in summary.comparisons if len(comparisons) > 1],
+        cautions=cautions(summary),
+        facts=_facts(results, summary),
+        sections=sections,
+        formats=_FORMATS,
+        legend=legend(summary.trust),
+        types=results.types,
+        index=index(results, summary.trust),
+        transcripts=(transcript(results, row) for row in results.rows),
+    )
+
+
+def _facts(results: Results, summary: Summary) -> dict[str, object]:
+    complete = sum(each.complete for each in summary.conditions)
+    facts = {
+        "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),
+        "Simulated user": summary.user_model,
+        "Judge": summary.judge_model,
+        "Personas" if summary.user_model else "Imported logs": f"{len(results.items):,}",
+        "Turns": results.settings.get("turns"),
+        "Complete dialogues": f"{complete:,} of {len(results.rows):,}",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _read(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _data(value: object) -> Markup:
+    """JSON for a script element. Without a `<`, no text can close it or open a comment."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _url(content: bytes, extension: str) -> Markup:
+    return Markup(f"data:{_FORMATS[extension][1]};base64,{base64.b64encode(content).decode()}")

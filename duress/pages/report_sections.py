@@ -1,0 +1,136 @@
+"""The report's sections, and the tables and plots in each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from duress.pages import report_plots as plots
+from duress.pages import report_tables as paper
+from duress.pages.report_formats import as_csv, as_latex
+from duress.studies.agreeing import agreement_of
+from duress.studies.agreement_tables import agreement_tables
+from duress.studies.figures import Comparison, Summary
+from duress.studies.results import Results
+from duress.studies.tables import Table, effect_table, escalation_table, legend, stage_table
+
+_OPEN_ROWS = 13
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A table, or without one a plot. Its name holds no user's text, since it names files."""
+
+    name: str
+    title: str
+    files: dict[str, bytes]
+    """By extension."""
+    table: Table | None = None
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    exhibits: list[Exhibit]
+    if_empty: str
+
+
+class Sections:
+    def __init__(self, results: Results, summary: Summary, comparisons: list[Comparison]) -> None:
+        self._results, self._summary, self._comparisons = results, summary, comparisons
+        self._tagged = any(each.breakdown_rate.n for each in summary.conditions)
+        self._scored = any(e.n for each in summary.conditions for e in each.scores.values())
+
+    def all(self) -> list[Section]:
+        untagged = "No dialogue has tags yet: see `duress tag`."
+        unpaired = "No two conditions have verdicts on the same personas: see `--pacing both`."
+        unrated = "No dialogue has both a verdict and a human rating: see `duress annotate`."
+        effects = "Differences" if self._comparisons and not self._summary.comparisons else "Pacing"
+        parts: list[tuple[str, str, Iterable[Exhibit | None], str]] = [
+            ("breakdowns", "Breakdowns", self._breakdowns(), untagged),
+            ("effects", effects, self._effects(), unpaired),
+            ("scores", "Scores", self._scores(), "No dialogue has scores yet: see `duress judge`."),
+            ("timing", "Timing", self._timing(), untagged),
+            ("emotion", "User's emotion", self._emotion(), "The user's emotion was not measured."),
+            ("agreement", "Judge and people", self._agreement(), unrated),
+            ("replies", "Diversity and gaps", self._replies(), ""),
+        ]
+        if self._comparisons:  # The finding is about them, so they come first.
+            parts.insert(0, parts.pop(1))
+        return [
+            Section(id_, title, list(filter(None, exhibits)), if_empty)
+            for id_, title, exhibits, if_empty in parts
+        ]
+
+    def _table(
+        self, name: str, table: Table | None, *notes: str, folded: bool = False
+    ) -> Exhibit | None:
+        if table is None:
+            return None
+        table = replace(table, notes=list(dict.fromkeys([*table.notes, *notes])))
+        signed = self._summary.signature
+        files = {"csv": as_csv(table, signed), "tex": as_latex(table, signed)}
+        return Exhibit(name, table.title, files, table, folded)
+
+    def _breakdowns(self) -> Iterator[Exhibit | None]:
+        if self._tagged:
+            yield _plot("breakdown-rate", "Breakdown rate", plots.rates(self._summary))
+            yield self._table("rates-by-type", paper.rates_by_type(self._summary))
+
+    def _effects(self) -> Iterator[Exhibit | None]:
+        summary, comparisons = self._summary, self._comparisons
+        if not any(e.difference.pairs for each in comparisons for e in each.effects.values()):
+            return
+        paced = bool(summary.comparisons)
+        if self._tagged:
+            yield self._table("effects", paper.effects(comparisons, paced=paced))
+        title = "Effect of pacing on each measure" if paced else "Differences in each measure"
+        yield _plot("effects", title, plots.effects(summary, comparisons, paced=paced))
+        notes = [paper.POINTS, *legend(summary.trust)]
+        for number, each in enumerate(comparisons, 1):
+            table = effect_table(each, summary.trust)
+            table = replace(table, title=f"Every measure. A: {each.a}; B: {each.b}")
+            yield self._table(f"effects-{number}", table, *notes, folded=True)
+
+    def _scores(self) -> Iterator[Exhibit | None]:
+        if self._scored:
+            yield self._table("scores-by-model", paper.scores_by_model(self._summary))
+        table = paper.by_category(self._summary, self._results)
+        if table and (self._scored or self._tagged):
+            yield self._table("by-category", table, folded=len(table.rows) > _OPEN_ROWS)
+
+    def _timing(self) -> Iterator[Exhibit | None]:
+        summary = self._summary
+        if not self._tagged:
+            return
+        yield _plot("type-by-stage", "Breakdown type by stage", plots.stages(summary))
+        notes = [paper.INTERVALS, plots.SAME_TURNS, *legend(summary.trust)]
+        for number, each in enumerate(summary.conditions, 1):
+            table = stage_table(summary, each)
+            yield self._table(f"type-by-stage-{number}", table, *notes, folded=True)
+        yield _plot("first-breakdown", "Time to first breakdown", plots.first_breakdowns(summary))
+        yield self._table("first-breakdown", paper.first_breakdowns(summary), folded=True)
+
+    def _emotion(self) -> Iterator[Exhibit | None]:
+        yield _plot("emotion", "The user's emotion, turn by turn", plots.emotion(self._summary))
+        table = escalation_table(self._summary)
+        yield self._table("emotion", table, paper.INTERVALS, plots.SAME_TURNS)
+
+    def _agreement(self) -> Iterator[Exhibit | None]:
+        if (agreement := agreement_of(self._results)) is None:
+            return
+        svg = plots.judge_against_people(self._summary, self._results)
+        yield _plot("judge-against-people", "The judge's scores against people's", svg)
+        for number, table in enumerate(agreement_tables(agreement), 1):
+            notes = agreement.notes if number == 1 else []
+            yield self._table(
+                f"agreement-{number}", table, *notes, folded=len(table.rows) > _OPEN_ROWS
+            )
+
+    def _replies(self) -> Iterator[Exhibit | None]:
+        yield self._table("diversity", paper.diversity(self._summary))
+        yield self._table("missing", paper.accounting(self._summary))
+
+
+def _plot(name: str, title: str, svg: str | None) -> Exhibit | None:
+    return None if svg is None else Exhibit(name, title, {"svg": svg.encode()})
