@@ -1,29 +1,54 @@
 """A model as a judge: picks the method that suits it, and says which instrument that makes."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 from judges import constrained, scores, tags
 from judges.rubric import RUBRIC, TAXONOMY
-from model_backends.chat import InProcessModel, Model
-from model_backends.spec import ModelSpec
+from judges.tagger import method
+from judges.tagger.tagging import Tagger
+from model_backends.chat import InProcessModel
+from model_backends.pool import ModelPool
+from model_backends.spec import EMBEDDED, ModelSpec
 from run_store.records import Instrument, Kind, Turn, Verdict
 
 
 def instrument(kind: Kind, spec: ModelSpec) -> Instrument:
     """Everything that shapes a verdict. A change to any of it makes a new instrument."""
     rubric: dict[str, Any] = (RUBRIC if kind == "scores" else TAXONOMY).model_dump(mode="json")
+    if _by_tagger(kind, spec):
+        rubric = {"types": rubric["types"], "tagger": method.rubric()}
+        return Instrument(kind=kind, judge=spec.name, rubric=rubric)
     if spec.backend == "transformers":
         rubric["prompt"] = constrained.PROMPTS
     return Instrument(kind=kind, judge=spec.name, rubric={**rubric, "model": spec.identity})
 
 
+def _by_tagger(kind: Kind, spec: ModelSpec) -> bool:
+    """Whoever spells out the embedded model's own name gets that model's own tags."""
+    return kind == "tags" and spec.name.lower() == "local" and spec.model == EMBEDDED
+
+
 class Judge:
-    def __init__(self, spec: ModelSpec, model: Model) -> None:
+    """Make one with `await Judge.open(pool, spec, kinds)`."""
+
+    def __init__(self, spec: ModelSpec, pool: ModelPool, tagger: Tagger | None) -> None:
         self.spec = spec
-        self._model = model
+        self._pool = pool
+        self._tagger = tagger
+
+    @classmethod
+    async def open(cls, pool: ModelPool, spec: ModelSpec, kinds: Sequence[Kind]) -> Self:
+        """Loads only what verdicts of those kinds need."""
+        by_tagger = [_by_tagger(kind, spec) for kind in kinds]
+        if not all(by_tagger):
+            await pool.open(spec)
+        return cls(spec, pool, await Tagger.load() if any(by_tagger) else None)
 
     async def verdict(self, kind: Kind, turns: tuple[Turn, ...], seed: int) -> Verdict:
-        model = self._model
+        if kind == "tags" and self._tagger:
+            return await self._tagger.tag(turns)
+        model = self._pool[self.spec]
         if isinstance(model, InProcessModel):
             return await (constrained.score if kind == "scores" else constrained.tag)(model, turns)
         return await (scores.score if kind == "scores" else tags.tag)(model, turns, seed)

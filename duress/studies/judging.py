@@ -125,9 +125,8 @@ def judge_stored(
 
     async def work() -> None:
         async with ModelPool() as pool:
-            await pool.open(spec)
+            judge = await Judge.open(pool, spec, kinds)
             judging.register(store)
-            judge = Judge(spec, pool[spec])
             watcher.begin("Verdicts", calls)
             await work_through(ids, lambda id_: judging.judge(store, judge, id_), at_once)
 

@@ -188,7 +188,7 @@ class _Job:
         watcher, settings = WATCHER.get(), self.settings
         prompt = UserPrompt.model_validate(settings["user_prompt"])
         targets = {target.name: target for target in self.targets}
-        judge = Judge(self.judge, pool[self.judge])
+        judge = await Judge.open(pool, self.judge, list(judging.instruments))
 
         async def one(id_: str) -> None:
             if id_ in unspoken:
