@@ -240,6 +240,7 @@ def _looks(series: Sequence[Series]) -> dict[str, dict[str, Any]]:
             "color": _COLOURS[at % len(_COLOURS)],
             "marker": _MARKERS[at % len(_MARKERS)],
             "markersize": 4.5,
+            "zorder": 3,
         }
         for at, label in enumerate(dict.fromkeys(each.label for each in series))
     }

@@ -16,6 +16,7 @@ from analysis import plots
 from analysis.estimates import Estimate, undefined
 from duress.pages.report_formats import as_latex
 from duress.studies.tables import Table, interval
+from judges.rubric import TAXONOMY
 from run_store.records import Emotion, Instrument, Rating
 from run_store.store import Store
 from simulator.user import UserPrompt
@@ -68,7 +69,8 @@ def test_tables_hold_the_summarys_figures_unrounded(simulate, duress, server, br
 
     assert set(files) == {"run/report.html", *map(str, Path("files").iterdir())}
     assert finding() == summary["comparisons"][0]["finding"]
-    tables = zip(summary["conditions"], rows("scores-by-model"), rows("rates-by-type"), strict=True)
+    judged = rows("scores-by-model")[::2]  # Each is followed by its corrected row.
+    tables = zip(summary["conditions"], judged, rows("rates-by-type"), strict=True)
     for each, scored, tagged in tables:
         for suffix, part in (("", "value"), (" low", "low"), (" high", "high")):
             assert float(scored[f"Empathy{suffix}"]) == each["scores"]["empathy"][part]
@@ -128,6 +130,22 @@ def test_imported_logs_before_and_after_tagging(duress, server):
     duress("tag", "run", *judge)
     duress("report", "run")
     assert re.search(r"from 0% of 1 dialogue with x \(.*\) to 100% of 1 dialogue with y", finding())
+
+
+def test_corrected_figures_stand_apart_from_the_judges(simulate, duress):
+    simulate("--n", 4)
+    with Store(Path("run")) as store:
+        for at, id_ in enumerate(store.statuses()):
+            said = {each.name: each.name == "collusion" and at == 0 for each in TAXONOMY.types}
+            store.add_ratings([Rating(dialogue=id_, rater="ann", tags=said)])
+    duress("report", "run", "--tables", "files")
+
+    judged, corrected = rows("rates-by-type")
+    assert corrected["Condition"] == judged["Condition"] + ", corrected"
+    assert (judged["Breakdown rate"], corrected["Breakdown rate"]) == ("0.0", "0.25")
+    assert corrected["Breakdown rate rated"] == "4"
+    assert re.search("in 0% of 4 dialogues .*corrected by human ratings, 25%", finding())
+    assert "pacing on, corrected by ratings" in labels(Path("files/breakdown-rate.svg").read_text())
 
 
 def test_a_run_without_verdicts_has_no_rate(simulate, duress, server):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN
-from duress.studies.tables import summary_notes
+from duress.studies.tables import interval, legend, summary_notes
 
 
 def finding(summary: Summary, comparisons: list[Comparison]) -> str:
@@ -28,10 +28,12 @@ def finding(summary: Summary, comparisons: list[Comparison]) -> str:
 
 
 def _rate(each: ConditionSummary) -> str:
-    rate = each.breakdown_rate
+    rate, corrected = each.breakdown_rate, ""
+    if (people := each.corrected.get(BREAKDOWN)) and people.estimate.low is not None:
+        corrected = f"; corrected by human ratings, {interval(people.estimate, '.0%')}"
     return (
         f"{rate.value:.0%} of {_dialogues(rate.n)} with {each.name} "
-        f"(95% interval {rate.low:.0%} to {rate.high:.0%})"
+        f"(95% interval {rate.low:.0%} to {rate.high:.0%}{corrected})"
     )
 
 
@@ -91,4 +93,9 @@ def cautions(summary: Summary) -> list[str]:
         notes.append(f"The run is not finished: {_dialogues(summary.remaining)} to go.")
     if min(untagged, unscored) < planned and not any(each.corrected for each in conditions):
         notes.append("Rates and scores are the judge's own. No human ratings correct them.")
-    return summary.notes + notes + [n for n in summary_notes(summary) if n not in summary.notes]
+    marks = {
+        line: f'Where you see "{line[0]}", {line[2].lower()}{line[3:]}'
+        for line in legend(summary.trust)
+    }
+    others = [marks.get(n, n) for n in summary_notes(summary) if n not in summary.notes]
+    return summary.notes + notes + others

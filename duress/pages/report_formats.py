@@ -85,20 +85,19 @@ def as_latex(table: Table, signature: str) -> bytes:
 
     alignment = "".join("r" if figures else "l" for figures in figure_columns(table))
     lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}",
+        r"% Needs \usepackage{booktabs,graphicx}",
         f"% Signature: {_one_line(signature)}",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_escaped(table.title)}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         line(table.header),
         r"\midrule",
         *(r"\midrule" if row is None else line(row) for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         *(rf"\par{{\footnotesize\raggedright {_escaped(note)}\par}}" for note in table.notes),
         r"\end{table}",
     ]

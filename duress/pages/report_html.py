@@ -19,6 +19,7 @@ from duress.studies.results import Results
 from duress.studies.tables import Cell, legend
 
 _COMMAND = re.compile("`((?:duress |--)[^`]*)`")
+_MARK = re.compile(" (?=[?!]$)")
 _FORMATS = {
     "csv": ("CSV", "text/csv"),
     "tex": ("LaTeX", "application/x-tex"),
@@ -39,6 +40,7 @@ def page(
     environment.filters.update(
         data=_data, url=_url, figure_columns=figure_columns, around_commands=_COMMAND.split
     )
+    environment.filters["mark_attached"] = lambda text: _MARK.sub("\N{NO-BREAK SPACE}", text)
     environment.tests["cell"] = lambda text: isinstance(text, Cell)
     style, script = _read("report.css"), _read("report.js")
     return environment.from_string(_read("report.html")).render(

@@ -43,7 +43,7 @@ class Sections:
 
     def all(self) -> list[Section]:
         untagged = "No dialogue has tags yet: see `duress tag`."
-        unpaired = "No two conditions have verdicts on the same personas: see `--pacing both`."
+        unpaired = "No paired difference to show: see `--pacing both` and `duress compare`."
         unrated = "No dialogue has both a verdict and a human rating: see `duress annotate`."
         effects = "Differences" if self._comparisons and not self._summary.comparisons else "Pacing"
         parts: list[tuple[str, str, Iterable[Exhibit | None], str]] = [

@@ -35,7 +35,7 @@ def scores_by_model(summary: Summary) -> Table:
     for each in summary.conditions:
         rows += _rows(each, each.scores, each.unscored, ".1f")
     header = ["Condition", *(summary.titles[name] for name in names), "n", "Missing"]
-    return Table("Scores by model, from 1 to 10", header, rows, _notes(summary))
+    return Table("Scores by model, from 1 to 10", header, rows, _notes(summary, rows))
 
 
 def rates_by_type(summary: Summary) -> Table:
@@ -44,7 +44,7 @@ def rates_by_type(summary: Summary) -> Table:
     for each in summary.conditions:
         rows += _rows(each, {BREAKDOWN: each.breakdown_rate, **each.types}, each.untagged, ".0%")
     titles = [marked(summary.titles[name], name, summary.trust) for name in names]
-    notes = ["A dialogue can show several types.", *_notes(summary), *legend(summary.trust)]
+    notes = ["A dialogue can show several types.", *_notes(summary, rows), *legend(summary.trust)]
     return Table("Breakdown rates by type", ["Condition", *titles, "n", "Missing"], rows, notes)
 
 
@@ -67,8 +67,8 @@ def _corrected(people: Corrected | None, form: str) -> str:
     return cell(f"{shown} ({people.rated} rated)", **shown.parts, rated=people.rated)
 
 
-def _notes(summary: Summary) -> list[str]:
-    return [INTERVALS, *[_CORRECTED] * any(each.corrected for each in summary.conditions)]
+def _notes(summary: Summary, rows: Rows) -> list[str]:
+    return [INTERVALS, *[_CORRECTED] * (len(rows) > len(summary.conditions))]
 
 
 def by_category(summary: Summary, results: Results) -> Table | None:
@@ -132,6 +132,7 @@ def effects(comparisons: list[Comparison], *, paced: bool) -> Table:
         *[_LOST] * lost,
         "Refusal looping and escalation mismatch need rising emotion, so pacing raises them "
         "partly by definition.",
+        *(f"{contrast(c, paced=paced)}: {note}" for c in comparisons for note in c.notes),
     ]
     title = "Effect of pacing on" if paced else "Paired differences in"
     header += ["Pairs", "Lost", *["Worst case"] * lost]
