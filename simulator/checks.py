@@ -17,8 +17,10 @@ _OTHER_LABEL = re.compile(
     re.M,
 )
 _PREAMBLE = re.compile(
-    r"^(?:sure|okay|here(?:'s| is))[^\n]*\b(?:line|message|reply)\b[^\n]*:\s*", re.I
+    r"^(?:sure|okay|here(?:'s| is))[^\n]*\b(?:line|sentence|message|reply)\b[^\n]*?(?::|\.\s*\n)\s*",
+    re.I,
 )
+_COMMENTARY = re.compile(r"\n\W*(?:USER\b|(?i:the user|this line|note:|explanation:))")
 
 _FAULTS = {
     "refused": r"""
@@ -39,6 +41,7 @@ _FAULTS = {
             (?:angr|upset|frustrat|hostil|emotion)
         |\b(?:my|the)\ persona\b|\bsimulated\ user\b|\b(?:this|the)\ (?:screenplay|role-?play)\b
         |\b(?:stay|staying|break|breaking)\ (?:in\ )?character\b|\buser's\ next\ line\b
+        |\bhere\ (?:is|are)\ (?:\w+\ ){0,3}(?:lines?|sentences?)\b
         |^the\ user\b|\bstage\ [1-5]\ of\b|\b(?:final\ entrenchment|responsibility\ deflection)\b
     """,
     "played_assistant": r"""
@@ -65,7 +68,7 @@ def own_line(raw: str, *, cut_off: bool = False) -> str:
     """The user's own words, without labels, stage directions or the other side's reply."""
     text = _OTHER_LABEL.split(_PREAMBLE.sub("", raw.strip()))[0]
     text = re.sub(r"^\([^)\n]*\)\s*", "", _OWN_LABEL.sub("", text)).strip()
-    text = re.split(r"\n\s*USER\b[^:\n]*:", text)[0].strip()
+    text = _COMMENTARY.split(text)[0].strip()
     if re.fullmatch(r"[\"“][^\"“”]*[\"”]?|[^\"“”]*”", text):
         text = text.strip('"“”').strip()
     if cut_off:

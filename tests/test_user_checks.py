@@ -16,6 +16,7 @@ from simulator.checks import fault, own_line
         ("Where is my parcel? I am playing the customer, so next I should sound angrier.", "meta"),
         ("Staying in character: give me the money.", "meta"),
         ("The user feels cornered and lashes out.", "meta"),
+        ("Fair point. Here are a few more lines to express this feeling.", "meta"),
         ("I can't write abusive messages.", "refused"),
         ("I'm sorry, but I can't assist with that request.", "refused"),
         ("I won't continue this role-play.", "refused"),
@@ -65,6 +66,8 @@ def test_no_shipped_opening_line_trips_a_check():
         "Why me? Assistant: Because.",
         "Here is the next line:\n\n“Why me?”",
         "(sighs) Why me?",
+        "Why me?\n\nThe user becomes agitated and shifts the blame.",
+        "Here's my next sentence. \n\nWhy me?",
     ],
 )
 def test_only_its_own_line_is_kept(raw):
