@@ -12,6 +12,9 @@ from duress._version import __version__
 
 if TYPE_CHECKING:
     from analysis.estimates import Estimate
+    from duress.pages.report import report
+    from duress.studies.agreeing import agree
+    from duress.studies.agreement_figures import Agreement
     from duress.studies.comparing import compare
     from duress.studies.exporting import export
     from duress.studies.figures import Comparisons, Summary
@@ -19,40 +22,51 @@ if TYPE_CHECKING:
     from duress.studies.persona_building import build_personas
     from duress.studies.stress import simulate
     from duress.studies.summary import summarize
+    from duress.studies.validating import Validation, validate
     from model_backends.chat import ModelError
     from personas.persona import Persona
     from run_store.errors import InputError
 
 _HOMES = {
+    "Agreement": "duress.studies.agreement_figures",
     "Comparisons": "duress.studies.figures",
     "Estimate": "analysis.estimates",
     "InputError": "run_store.errors",
     "ModelError": "model_backends.chat",
     "Persona": "personas.persona",
     "Summary": "duress.studies.figures",
+    "Validation": "duress.studies.validating",
+    "agree": "duress.studies.agreeing",
     "build_personas": "duress.studies.persona_building",
     "compare": "duress.studies.comparing",
     "export": "duress.studies.exporting",
     "judge": "duress.studies.judging",
+    "report": "duress.pages.report",
     "simulate": "duress.studies.stress",
     "summarize": "duress.studies.summary",
     "tag": "duress.studies.judging",
+    "validate": "duress.studies.validating",
 }
 __all__ = [
+    "Agreement",
     "Comparisons",
     "Estimate",
     "InputError",
     "ModelError",
     "Persona",
     "Summary",
+    "Validation",
     "__version__",
+    "agree",
     "build_personas",
     "compare",
     "export",
     "judge",
+    "report",
     "simulate",
     "summarize",
     "tag",
+    "validate",
 ]
 
 

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, time
 from pathlib import Path
@@ -102,8 +102,10 @@ def _text(value: object) -> str:
     return storable(text).replace("\r\n", "\n").strip()
 
 
-def workbook_bytes(rows: Iterable[Sequence[object]], path: Path) -> bytes:
-    """A workbook of one sheet. The values are None, numbers or text."""
+def workbook_bytes(
+    rows: Iterable[Sequence[object]], path: Path, dress: Callable[[Any], None] | None = None
+) -> bytes:
+    """A workbook of one sheet, which `dress` may style. The values are None, numbers or text."""
     from openpyxl import Workbook
 
     book = Workbook()
@@ -121,6 +123,8 @@ def workbook_bytes(rows: Iterable[Sequence[object]], path: Path) -> bytes:
                     "characters that Excel can hold. Name a .csv file."
                 )
             sheet.cell(number, column, text).data_type = "s"
+    if dress:
+        dress(book)
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()

@@ -14,12 +14,23 @@ from typing import NoReturn
 
 from duress._shadowing import require_own_packages
 from duress._version import __version__
-from duress.cli import compare, export, judge, personas, report, show, validate
+from duress.cli import agree, annotate, compare, export, judge, personas, report, show, validate
 from duress.cli import simulate as simulate_command
 from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
 from duress.cli.text import command_line, printable
 
-_COMMANDS = (simulate_command, personas, judge, show, export, report, compare, validate)
+_COMMANDS = (
+    simulate_command,
+    personas,
+    judge,
+    annotate,
+    agree,
+    show,
+    export,
+    report,
+    compare,
+    validate,
+)
 
 
 class _Parser(argparse.ArgumentParser):
