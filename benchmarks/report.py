@@ -122,6 +122,7 @@ def open_page(path: Path) -> None:
         # Earlier pages stay open, since a process that ends takes its CPU time with it.
         for _ in range(OPENINGS):
             page = browser.new_page()
+            time.sleep(1)  # The browser is still starting the empty tab.
             before, start = cpu(), time.perf_counter()
             page.goto(path.resolve().as_uri())
             page.click("#reveal")
