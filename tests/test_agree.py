@@ -46,6 +46,12 @@ def test_a_harsh_judge_is_consistent_but_does_not_agree(duress):
     assert "ICC(2,1) absolute" in out and "ICC(3,1) consistency" in out
 
 
+def test_a_row_of_means_is_no_item(duress):
+    text = "id,tone\na,1\nb,3\nMean,2\n"
+    found = duress("agree", sheet("j.csv", text), sheet("h.csv", text), "--json").json
+    assert found["items"] == 2 and [each["id"] for each in found["unmatched"]] == ["Mean", "Mean"]
+
+
 def test_no_variation_is_undefined(duress):
     files = column("j.csv", [3] * 4), column("h.csv", [3] * 4)
     warmth = duress("agree", *files, "--json").json["scores"]["warmth"]

@@ -156,6 +156,8 @@ function score(index, value) {
   const scores = { [data.dimensions[index].name]: value };
   Object.assign(dialogue().rating.scores, scores);
   row = index + 1;
+  // On a small screen the last breakdowns would go unseen, and then count as no.
+  ($("scores").children[row] ?? $("tags")).scrollIntoView({ block: "nearest" });
   $("hint").textContent = "";
   $("transcript").focus({ preventScroll: true });
   save({ scores });

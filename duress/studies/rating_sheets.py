@@ -10,6 +10,8 @@ from run_store.errors import InputError
 from run_store.records import Rating
 from run_store.text_files import shown
 
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "median")
+
 
 @dataclass
 class Reading:
@@ -66,9 +68,11 @@ def ratings_in(
         id_ = cell.id if ids is None else ids.get(cell.id) or ids.get(cell.id.casefold())
         if cell.question not in (*asked, NOTE, DONE):
             continue
-        if not id_:
+        # Two sheets that both end in a row of means must not gain an item by it.
+        summary = ids is None and cell.id.casefold().rstrip(":") in _SUMMARIES
+        if not id_ or summary:
             if cell.text:
-                why = unknown if cell.id else "no id"
+                why = "a summary row" if summary else unknown if cell.id else "no id"
                 unmatched[cell.place] = Unmatched(cell.id, cell.place, why)
             continue
         if not cell.rater:
