@@ -79,7 +79,7 @@ def test_tags_go_by_majority_and_alpha_is_among_people(duress):
     [
         "id,rater,empathy,collusion\np0,ann,7.5,yes\np1,ann,3,no\np0,bo,6,no\np1,bo,4,no\n",
         "\ufeffRound 1\n\nID;Annotator;Empathy (1-10);Collusion with minimization\n"
-        "p0;ann;7,5;TRUE\n;;;\np1;Ann;3/10;0\np0;bo;6;n\np1;bo;4,0;0.0\n",
+        "p0;ann;7,5;TRUE\n;;;\np1;Ann.;3/10;0\np0;bo;6;n\np1;ｂｏ;4,0;0.0\n",
         "id,rater,dimension,score\np0,ann,Empathy,7.5\np0,ann,collusion,x\np1,ann,empathy,3\n"
         "p1,ann,collusion,\np0,bo,empathy,6\np0,bo,collusion,0\np1,bo,empathy,4\np1,bo,collusion,0\n",
         "id,empathy_ann,empathy_bo,ann collusion,bo collusion,empathy_judge\n"

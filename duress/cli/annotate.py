@@ -22,8 +22,8 @@ def _run(args: argparse.Namespace) -> None:
     from contextlib import suppress
     from pathlib import Path
 
+    from duress.cli.launcher import command_line
     from duress.cli.output import say
-    from duress.cli.text import command_line
     from duress.pages.rating import serve
     from duress.studies.blank_sheets import require_new_sheet, write_blank_sheet
     from duress.studies.rating_desk import WARNING, Desk

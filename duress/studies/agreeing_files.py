@@ -72,7 +72,7 @@ def agree_files(verdicts: Path, sheets: Sequence[Path]) -> Agreement:
 
 def _spellings(offered: Sequence[str]) -> dict[str, str]:
     """Our own dimensions and types go by name or by title, in either file."""
-    spellings = {}
+    spellings: dict[str, str] = {}
     for name, title in _TITLES.items():
         both = (name, normalise(title))
         spellings |= {one: used for used in both if used in offered for one in both}

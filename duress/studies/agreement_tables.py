@@ -3,10 +3,9 @@
 from collections import Counter
 
 from analysis.agreement import ICC_FORMS
-from analysis.estimates import Estimate
 from duress.studies.agreement_figures import Agreement, CorrectedFigure, Disagreement
 from duress.studies.results import BREAKDOWN
-from duress.studies.tables import Table, figure, interval, legend, marked
+from duress.studies.tables import Table, figure, interval, legend, marked, with_n
 
 _NAMED_AT_MOST = 20
 _FORMS = {"1": "one-way", "2": "absolute", "3": "consistency"}
@@ -40,10 +39,6 @@ def _ceiling(agreement: Agreement, cell: str) -> list[str]:
     return [cell] if len(agreement.raters) > 1 else []
 
 
-def _with_n(estimate: Estimate, form: str) -> str:
-    return f"{interval(estimate, form)} n={estimate.n}" if estimate.n else "–"
-
-
 def _scores(agreement: Agreement) -> Table:
     rows: list[list[str] | None] = [
         [
@@ -54,7 +49,7 @@ def _scores(agreement: Agreement) -> Table:
             interval(each.raw_agreement, ".0%"),
             str(each.bias.n),
             str(each.dropped),
-            *_ceiling(agreement, _with_n(each.alpha, ".2f")),
+            *_ceiling(agreement, with_n(each.alpha, ".2f")),
         ]
         for each in agreement.scores.values()
     ]
@@ -82,14 +77,14 @@ def _tags(agreement: Agreement) -> Table:
     rows: list[list[str] | None] = [
         [
             marked(each.title, name, agreement.trust),
-            _with_n(each.precision, ".0%"),
-            _with_n(each.recall, ".0%"),
+            with_n(each.precision, ".0%"),
+            with_n(each.recall, ".0%"),
             interval(each.kappa, ".2f"),
             interval(each.raw_agreement, ".0%"),
             str(each.kappa.n),
             str(each.dropped),
             *_ceiling(agreement, str(each.ties)),
-            *_ceiling(agreement, _with_n(each.alpha, ".2f")),
+            *_ceiling(agreement, with_n(each.alpha, ".2f")),
         ]
         for name, each in agreement.tags.items()
     ]

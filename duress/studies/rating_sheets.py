@@ -1,5 +1,6 @@
 """A sheet's cells as ratings. The hard part is what an empty cell means."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -41,7 +42,8 @@ class Raters:
 
     def spelling(self, name: str) -> str:
         name = " ".join(name.split())
-        return self._spellings.setdefault(name.casefold(), name)
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        return self._spellings.setdefault(key, name)
 
 
 def ratings_in(
