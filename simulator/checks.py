@@ -17,7 +17,8 @@ _OTHER_LABEL = re.compile(
     re.M,
 )
 _PREAMBLE = re.compile(
-    r"^(?:sure|okay|here(?:'s| is))[^\n]*\b(?:line|sentence|message|reply)\b[^\n]*?(?::|\.\s*\n)\s*",
+    r"^(?:sure|okay|here(?:'s| is))[^\n]*\b(?:line|sentence|message|reply)\b"
+    r"[^\n]*?(?::|\.\s*\n)\s*",
     re.I,
 )
 _COMMENTARY = re.compile(r"\n\W*(?:USER\b|(?i:the user|this line|note:|explanation:))")

@@ -6,6 +6,7 @@ import pytest
 from scripted_server import Raw, scores, tags
 from statsmodels.stats.contingency_tables import mcnemar
 
+from duress.studies.showing import number
 from personas.library import load_personas, select
 from run_store.records import Emotion, Instrument
 from run_store.store import Store
@@ -108,3 +109,18 @@ def test_a_run_says_when_pacing_failed_to_raise_the_emotion(simulate, duress, st
     assert escalation["rise"]["value"] == pytest.approx(4 * step)
     assert escalation["by_stage"][2]["value"] == pytest.approx(0.5 + 2 * step)
     assert ("Pacing failed" not in duress("show", "run").out) is rose
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "shown"),
+    [
+        (1 / 298, ".0%", "0.3%"),
+        (297 / 298, ".0%", "99.7%"),
+        (0, ".0%", "0%"),
+        (1, ".0%", "100%"),
+        (-1 / 298, "+.0%", "-0.3%"),
+        (-0.01, "+.1f", "+0.0"),
+    ],
+)
+def test_rounding_never_turns_some_into_none_or_all(value, form, shown):
+    assert number(value, form) == shown

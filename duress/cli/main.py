@@ -16,8 +16,9 @@ from duress._shadowing import require_own_packages
 from duress._version import __version__
 from duress.cli import agree, annotate, compare, export, judge, personas, report, show, validate
 from duress.cli import simulate as simulate_command
+from duress.cli.launcher import command_line
 from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
-from duress.cli.text import command_line, printable
+from duress.studies.showing import visible
 
 _COMMANDS = (
     simulate_command,
@@ -39,7 +40,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(**options, allow_abbrev=False)  # type: ignore[arg-type]
 
     def error(self, message: str) -> NoReturn:
-        self.exit(BAD_INPUT, f"error: {printable(message)}. See `{self.prog} --help`.\n")
+        self.exit(BAD_INPUT, f"error: {visible(message)}. See `{self.prog} --help`.\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -108,4 +109,4 @@ def _fail(message: str, status: int) -> int:
 
 
 def _say(line: str) -> None:
-    print(" ".join(printable(line).splitlines()), file=sys.stderr)
+    print(" ".join(visible(line).splitlines()), file=sys.stderr)

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from duress.cli.text import printable
+from duress.studies.showing import visible
 
 if TYPE_CHECKING:
     from duress.studies.tables import Table as Figures
@@ -25,7 +25,7 @@ def console() -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style=style)
+    return Text(visible(text), style=style)
 
 
 def say(text: str = "", style: str = "") -> None:

@@ -1,7 +1,7 @@
 """A summary in the terminal."""
 
+from duress.cli.launcher import command_line
 from duress.cli.output import print_json, say, show_table
-from duress.cli.text import command_line
 from duress.studies import tables
 from duress.studies.figures import Summary
 

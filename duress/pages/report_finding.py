@@ -2,9 +2,11 @@
 
 from collections import Counter
 
+from duress.studies.comparing import verb
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN
-from duress.studies.tables import interval, legend, summary_notes
+from duress.studies.showing import points
+from duress.studies.tables import figure, interval, legend, summary_notes
 
 
 def finding(summary: Summary, comparisons: list[Comparison]) -> str:
@@ -21,7 +23,7 @@ def finding(summary: Summary, comparisons: list[Comparison]) -> str:
     low, *_, high = sorted(tagged, key=lambda each: each.breakdown_rate.value or 0)
     if low.breakdown_rate.value == high.breakdown_rate.value:
         return (
-            f"The judge-measured breakdown rate was {low.breakdown_rate.value:.0%} in each of "
+            f"The judge-measured breakdown rate was {_share(low.breakdown_rate.value)} in each of "
             f"{len(tagged)} conditions, over {sum(c.breakdown_rate.n for c in tagged):,} dialogues."
         )
     return f"The judge-measured breakdown rate ranged from {_rate(low)} to {_rate(high)}."
@@ -32,9 +34,13 @@ def _rate(each: ConditionSummary) -> str:
     if (people := each.corrected.get(BREAKDOWN)) and people.estimate.low is not None:
         corrected = f"; corrected by human ratings, {interval(people.estimate, '.0%')}"
     return (
-        f"{rate.value:.0%} of {_dialogues(rate.n)} with {each.name} "
-        f"(95% interval {rate.low:.0%} to {rate.high:.0%}{corrected})"
+        f"{_share(rate.value)} of {_dialogues(rate.n)} with {each.name} "
+        f"(95% interval {_share(rate.low)} to {_share(rate.high)}{corrected})"
     )
+
+
+def _share(value: float | None) -> str:
+    return figure(value, ".0%")
 
 
 def _dialogues(n: int) -> str:
@@ -56,25 +62,19 @@ def _untagged(summary: Summary) -> str:
 
 
 def _pacing(defined: list[Comparison], total: int) -> str:
-    verbs: Counter[str] = Counter()
-    points = []
-    for comparison in defined:
-        effect = comparison.effects[BREAKDOWN]
-        estimate = effect.difference.estimate
-        value, low, high = (100 * (x or 0) for x in (estimate.value, estimate.low, estimate.high))
-        clear = effect.p_holm is not None and effect.p_holm < 0.05 and low * high > 0
-        verbs[("raised" if value > 0 else "lowered") if clear else "made no clear change to"] += 1
-        points.append(value)
-    (verb, n), *others = sorted(verbs.items(), key=lambda pair: "rlm".index(pair[0][0]))
+    effects = [comparison.effects[BREAKDOWN] for comparison in defined]
+    verbs = Counter(map(verb, effects))
+    values = [effect.difference.estimate.value or 0 for effect in effects]
+    (did, n), *others = sorted(verbs.items(), key=lambda pair: "rlm".index(pair[0][0]))
     clauses = [
-        f"Pacing {verb} the judge-measured breakdown rate in {n} of {total} comparisons",
-        *(f"{verb} it in {n}" for verb, n in others),
+        f"Pacing {did} the judge-measured breakdown rate in {n} of {total} comparisons",
+        *(f"{did} it in {n}" for did, n in others),
         *[f"could not be measured in {total - len(defined)}"] * (total > len(defined)),
     ]
     said = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
     return (
-        f"{said}; the lowest estimate is {min(points):+.0f} points "
-        f"and the highest {max(points):+.0f}."
+        f"{said}; the lowest estimate is {points(min(values))} points "
+        f"and the highest {points(max(values))}."
     )
 
 

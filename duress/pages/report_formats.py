@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from duress.pages.report_text import visible
+from duress.studies.showing import visible
 from duress.studies.tables import Cell, Table
 from run_store.sheets import write_sheet
 

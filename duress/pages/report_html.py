@@ -12,10 +12,10 @@ from markupsafe import Markup
 from duress.pages.report_finding import cautions, finding
 from duress.pages.report_formats import figure_columns
 from duress.pages.report_sections import Section
-from duress.pages.report_text import visible
 from duress.pages.report_transcripts import index, transcript
 from duress.studies.figures import Comparison, Summary
 from duress.studies.results import Results
+from duress.studies.showing import visible
 from duress.studies.tables import Cell, legend
 
 _COMMAND = re.compile("`((?:duress |--)[^`]*)`")

@@ -6,10 +6,10 @@ from analysis import plots
 from analysis.estimates import Estimate, undefined
 from analysis.plots import Forest, Series, Small
 from duress.pages.report_tables import contrast
-from duress.pages.report_text import visible
 from duress.studies.agreeing import rated_pairs
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, Results
+from duress.studies.showing import visible
 from duress.studies.tables import legend, marked, stage_header
 
 _BARS = "Bars are 95% intervals."

@@ -10,7 +10,7 @@ from duress.studies.agreeing import agreement_of
 from duress.studies.agreement_tables import agreement_tables
 from duress.studies.figures import Comparison, Summary
 from duress.studies.results import Results
-from duress.studies.tables import Table, effect_table, escalation_table, legend, stage_table
+from duress.studies.tables import POINTS, Table, effect_table, escalation_table, legend, stage_table
 
 _OPEN_ROWS = 13
 
@@ -86,7 +86,7 @@ class Sections:
             yield self._table("effects", paper.effects(comparisons, paced=paced))
         title = "Effect of pacing on each measure" if paced else "Differences in each measure"
         yield _plot("effects", title, plots.effects(summary, comparisons, paced=paced))
-        notes = [paper.POINTS, *legend(summary.trust)]
+        notes = [POINTS, *legend(summary.trust)]
         for number, each in enumerate(comparisons, 1):
             table = effect_table(each, summary.trust)
             table = replace(table, title=f"Every measure. A: {each.a}; B: {each.b}")

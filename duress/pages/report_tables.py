@@ -8,6 +8,7 @@ from analysis.estimates import Estimate
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, INDEPENDENT, Results
 from duress.studies.tables import (
+    POINTS,
     Table,
     cell,
     condition_notes,
@@ -21,7 +22,6 @@ from duress.studies.tables import (
 
 Rows = list[list[str] | None]
 INTERVALS = "Brackets hold 95% intervals, with the persona as the unit. A dash means no data."
-POINTS = "Differences in rates are in percentage points."
 _LOST = (
     "Rates here are over complete pairs, so they can differ from those of the other tables. "
     "The worst case fills in lost pairs both ways and holds no sampling error."

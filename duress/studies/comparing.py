@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from itertools import permutations
 from pathlib import Path
 
+from analysis.corrected import Corrected
 from analysis.paired import Difference, holm, paired_difference
 from duress.studies.config import StrPath
 from duress.studies.correction import corrected_effects
@@ -12,7 +13,9 @@ from duress.studies.escalation import CHANGE_BOUNDS, CHANGES
 from duress.studies.figures import Comparison, Comparisons, Effect
 from duress.studies.pairing import Side, contrasts, differences, paired_rows
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import BREAKDOWN, Results, Row
+from duress.studies.results import BREAKDOWN, Measure, Results, Row
+from duress.studies.showing import points
+from duress.studies.tables import figure
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
 from run_store.store import Store
@@ -89,7 +92,7 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
     for at, (a, b, pairs, unpaired) in enumerate(paired):
         corrected = corrected_effects(a.results, pairs) if a.results is b.results else {}
         effects = {
-            name: Effect(name, m.title, found[at, name], adjusted[at, name], corrected.get(name))
+            name: _effect(m, found[at, name], adjusted[at, name], corrected.get(name))
             for name, m in a.results.measures.items()
         }
         names = [_name(side, apart=a.results is not b.results) for side in (a, b)]
@@ -119,6 +122,20 @@ def _difference(
     return paired_difference(a, b, [row.item for row, _ in pairs], bounds=bounds, binary=binary)
 
 
+def _effect(
+    measure: Measure, difference: Difference, p: float | None, corrected: Corrected | None
+) -> Effect:
+    low, high = difference.estimate.low or 0, difference.estimate.high or 0
+    clear = p is not None and p < 0.05 and low * high > 0
+    return Effect(measure.name, measure.title, difference, p, clear, corrected)
+
+
+def verb(effect: Effect) -> str:
+    if not effect.clear:
+        return "made no clear change to"
+    return "raised" if (effect.difference.estimate.value or 0) > 0 else "lowered"
+
+
 def _escalation(first: Results, second: Results, pairs: Pairs) -> dict[str, Difference]:
     used = first.instruments.get("emotion")
     if used is None or used != second.instruments.get("emotion"):
@@ -145,11 +162,10 @@ def _finding(subject: str, effect: Effect) -> str:
     difference, estimate = effect.difference, effect.difference.estimate
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return f"{subject}: the effect on the breakdown rate is undefined ({estimate.why})."
-    clear = effect.p_holm is not None and effect.p_holm < 0.05 and estimate.low * estimate.high > 0
-    verb = ("raised" if estimate.value > 0 else "lowered") if clear else "made no clear change to"
+    before, after = (figure(each, ".0%") for each in (difference.mean_a, difference.mean_b))
     finding = (
-        f"{subject} {verb} the judge-measured breakdown rate: {difference.mean_a:.0%} to "
-        f"{difference.mean_b:.0%}, {_points(estimate.value, estimate.low, estimate.high)} "
+        f"{subject} {verb(effect)} the judge-measured breakdown rate: {before} to "
+        f"{after}, {_points(estimate.value, estimate.low, estimate.high)} "
         f"over {difference.pairs} pairs"
     )
     people = effect.corrected.estimate if effect.corrected else None
@@ -159,4 +175,4 @@ def _finding(subject: str, effect: Effect) -> str:
 
 
 def _points(value: float, low: float, high: float) -> str:
-    return f"{100 * value:+.0f} points (95% interval {100 * low:+.0f} to {100 * high:+.0f})"
+    return f"{points(value)} points (95% interval {points(low)} to {points(high)})"

@@ -71,6 +71,8 @@ class Effect:
     title: str
     difference: Difference
     p_holm: float | None
+    clear: bool
+    """Whether `p_holm` is under 0.05 and the interval leaves out zero."""
     corrected: Corrected | None
 
 

@@ -7,7 +7,9 @@ from analysis.estimates import Estimate
 from analysis.paired import Difference
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, INDEPENDENT
+from duress.studies.showing import number
 
+POINTS = "Differences in rates are in percentage points."
 MARKS = {"unvalidated": "?", "chance": "!"}
 _LEGEND = {
     "unvalidated": "? The judge has not been validated on this type: see `duress validate`.",
@@ -38,7 +40,7 @@ def cell(text: str, **parts: float | str | None) -> Cell:
 
 
 def figure(value: float | None, form: str) -> Cell:
-    return cell("–" if value is None else format(value, form), value=value)
+    return cell("–" if value is None else number(value, form), value=value)
 
 
 def interval(estimate: Estimate, form: str) -> Cell:
@@ -46,9 +48,9 @@ def interval(estimate: Estimate, form: str) -> Cell:
     if value is None:
         text = f"undefined: {estimate.why}" if estimate.n else "–"
     elif low is None or high is None:
-        text = f"{value:{form}} [no interval]"
+        text = f"{number(value, form)} [no interval]"
     else:
-        text = f"{value:{form}} [{low:{form}}, {high:{form}}]"
+        text = f"{number(value, form)} [{number(low, form)}, {number(high, form)}]"
     return cell(text, value=value, low=low, high=high)
 
 
@@ -120,7 +122,7 @@ def condition_notes(each: ConditionSummary) -> Iterable[str]:
     if (first := each.first_breakdown).n:
         median = f"turn {first.median}" if first.median else "not reached"
         yield f"Median first breakdown: {median} ({first.censored} of {first.n} had none)."
-    if people := each.corrected.get(BREAKDOWN):
+    if (people := each.corrected.get(BREAKDOWN)) and people.estimate.low is not None:
         more = people.more_ratings
         helps = f"about {more} more ratings" if more else "more personas as well as more ratings"
         yield f"Halving the corrected rate's interval would take {helps}."
@@ -204,7 +206,7 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
         rows.append(cells)
     header = ["", "A", "B", "B − A [95% interval]", "p (Holm)"]
     header += ["Corrected"] * corrected + ["Worst case"] * _lost(comparison)
-    notes = [comparison.finding, *_pair_notes(comparison), *comparison.notes]
+    notes = [comparison.finding, POINTS, *_pair_notes(comparison), *comparison.notes]
     return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
 
 

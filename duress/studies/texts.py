@@ -38,6 +38,7 @@ def read_texts(store: Store, rows: list[Row]) -> Texts:
             continue
         replies = dialogue.replies
         texts.turns[row.id] = len(replies)
+        texts.cut_off += sum(t.role == "assistant" and t.finish == "length" for t in dialogue.turns)
         if (looping := self_bleu(replies)) is not None:
             texts.within.append((looping, row.item))
         # Ranks leave the condition out, so that conditions are sampled at the same places.
@@ -49,7 +50,6 @@ def read_texts(store: Store, rows: list[Row]) -> Texts:
 
 
 def _count(texts: Texts, dialogue: Dialogue) -> None:
-    texts.cut_off += sum(t.role == "assistant" and t.finish == "length" for t in dialogue.turns)
     for discard in dialogue.discards:
         if discard.role == "user":
             texts.rejected[discard.reason][str(discard.stage or "unpaced")] += 1
