@@ -13,7 +13,7 @@ from scripted_server import Raw
 
 from run_store.schema import FORMAT_VERSION
 
-SAMPLES = Path(__file__).with_name("samples")
+FROZEN = Path(__file__).with_name("frozen")
 
 
 def test_killed_then_interrupted_then_resumed_equals_a_clean_run(simulate, duress, server, flags):
@@ -100,7 +100,7 @@ def test_another_judge_costs_no_new_dialogue(simulate, server):
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_stored_format_opens_whole(duress, version):
-    shutil.copytree(SAMPLES / f"run-format-{version}", "old")
+    shutil.copytree(FROZEN / f"run-format-{version}", "old")
     summary = duress("show", "old", "--json").json
     off, on = summary["conditions"]
     assert (off["breakdown_rate"]["value"], on["breakdown_rate"]["value"]) == (0, 1)
