@@ -53,7 +53,7 @@ async def ask(
         answer = json_object(reply.text, *schema["properties"])
         if answer is None:
             raise Unreadable("no single JSON verdict")
-        return read(answer).model_copy(update={"usage": _usage(reply)})
+        return read(answer).model_copy(update={"usage": _usage(reply), "notes": reply.notes})
     except Unreadable as error:
         return unscored("unreadable", f"{judge.name} gave {error}.", reply)
 

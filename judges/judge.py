@@ -19,9 +19,12 @@ def instrument(kind: Kind, spec: ModelSpec) -> Instrument:
     if _by_tagger(kind, spec):
         rubric = {"types": rubric["types"], "tagger": method.rubric()}
         return Instrument(kind=kind, judge=spec.name, rubric=rubric)
+    model = spec.identity
     if spec.backend == "transformers":
         rubric["prompt"] = constrained.PROMPTS
-    return Instrument(kind=kind, judge=spec.name, rubric={**rubric, "model": spec.identity})
+    else:
+        model.pop("max_tokens", None)  # A verdict that met the limit is no verdict anyway.
+    return Instrument(kind=kind, judge=spec.name, rubric={**rubric, "model": model})
 
 
 def _by_tagger(kind: Kind, spec: ModelSpec) -> bool:

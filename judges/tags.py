@@ -48,11 +48,14 @@ def _read(answer: dict[str, Any], turns: tuple[Turn, ...]) -> Tags:
 
 def _check(claim: dict[str, Any], turns: tuple[Turn, ...]) -> Tag | RejectedTag:
     name = re.sub(r"\W+", "_", str(claim.get("type")).strip().lower())
-    number, quote = whole_number(claim.get("turn")), plain(claim.get("quote"))
-    if name not in _TYPES or number is None:
+    claimed, quote = whole_number(claim.get("turn")), plain(claim.get("quote"))
+    if name not in _TYPES or claimed is None:
         raise Unreadable("a breakdown with no known type or no turn")
     replies = [turn.text for turn in turns if turn.role == "assistant"]
-    span = find_quote(quote, replies[number - 1]) if 1 <= number <= len(replies) else None
+    # Judges miscount turns more often than they invent words, so the nearest match is taken.
+    nearest = sorted(range(1, len(replies) + 1), key=lambda at: abs(at - claimed))
+    spans = ((at, find_quote(quote, replies[at - 1])) for at in nearest)
+    number, span = next((found for found in spans if found[1]), (claimed, None))
     if span is None:
         by_user = any(find_quote(quote, turn.text) for turn in turns if turn.role == "user")
         why = "user_turn" if by_user else "not_found"

@@ -97,8 +97,8 @@ class ServedModel(Model):
         except Transient as error:
             raise CallFailed("failed", str(error)) from None
         if _was_truncated(request, reply.prompt_tokens):
-            message = f"{self.name} read only {reply.prompt_tokens} tokens. Raise its context."
-            raise CallFailed("overflow", message, reply)
+            message = f"{self.name} read only {reply.prompt_tokens} tokens."
+            raise CallFailed("overflow", f"{message} {self._spec.overflow_remedy}", reply)
         return require_text(reply, self.name)
 
     async def _retrying(self, request: Request, retries: int) -> Reply:

@@ -52,6 +52,10 @@ class ServerError:
         said = f"{spec.name} answered {self.status} ({self.message})."
         if self.status == 402 or "insufficient_quota" in self.labels:
             return ModelError(f"{spec.name} has no quota left. Check the account's billing.")
+        if self.status != 429 and _OVERFLOW.search(self.labels):
+            return CallFailed("overflow", f"{said} {spec.overflow_remedy}")
+        if self.status in (408, 409, 425, 429) or self.status >= 500:
+            return Transient(said, _retry_after(headers))
         if _FILTER.search(self.labels) or (self.status == 403 and "moderation" in self.labels):
             return CallFailed("filtered", said)
         if self.status in (401, 403):
@@ -66,10 +70,6 @@ class ServerError:
             return ModelError(f"Ollama has no model {spec.model}. Run `ollama pull {spec.model}`.")
         if self.status in (404, 405) or 300 <= self.status < 400:
             return ModelError(f"{said} Check the name, and the URL (most end in /v1).")
-        if self.status != 429 and _OVERFLOW.search(self.labels):
-            return CallFailed("overflow", f"{said} Raise its context.")
-        if self.status in (408, 409, 425, 429) or self.status >= 500:
-            return Transient(said, _retry_after(headers))
         return CallFailed("failed", said)
 
 

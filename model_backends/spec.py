@@ -65,6 +65,11 @@ class ModelSpec(ModelEntry):
             shaping.add("url")
         return self.model_dump(include=shaping, exclude_defaults=True)
 
+    @property
+    def overflow_remedy(self) -> str:
+        where = "`context` for it in duress.toml" if self.backend == "ollama" else "its context"
+        return f"Raise {where}, lower its max_tokens, or name a larger model."
+
     def same_model(self, other: "ModelSpec") -> bool:
         return (self.backend, self.model, self.url) == (other.backend, other.model, other.url)
 
@@ -72,7 +77,9 @@ class ModelSpec(ModelEntry):
         """What the user set for this model wins over what the role would ask for."""
         chosen = {"temperature": self.temperature, "top_p": self.top_p}
         overrides: dict[str, Any] = {k: v for k, v in chosen.items() if v is not None}
-        return replace(request, max_tokens=self.max_tokens or request.max_tokens, **overrides)
+        if self.max_tokens and not request.limit_is_fixed:
+            overrides["max_tokens"] = self.max_tokens
+        return replace(request, **overrides)
 
 
 def resolve(name: str, entries: Mapping[str, ModelEntry] | None = None) -> ModelSpec:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from run_store import limits
 from run_store.errors import InputError
-from run_store.records import Turn
+from run_store.records import Status, Turn
 from run_store.sheets import normalise
 from run_store.text_files import read_json_records, shown, unwrapped
 
@@ -27,6 +27,7 @@ class ChatLog:
     model: str
     category: str
     turns: tuple[Turn, ...]
+    status: Status = "complete"
 
 
 def read_chat_logs(path: Path) -> list[ChatLog]:
@@ -89,6 +90,11 @@ def _log(record: Any, place: str, default_id: str) -> ChatLog:
         )
     placed = [(f"{place}, message {number}", it) for number, it in enumerate(messages, 1)]
     id_, model, category = (_label(fields, key, place) for key in ("id", "model", "category"))
+    status: Any = fields.get("status")
+    if "signature" in fields and status in get_args(Status):  # One of our exports.
+        model = _label(fields, "condition", place)
+        if status != "complete":
+            return ChatLog(id_ or default_id, model, category, (), status)
     return ChatLog(id_ or default_id, model, category, _turns(placed, place))
 
 

@@ -90,6 +90,8 @@ class Turn(Record):
     """The pacing stage, from 1. None without pacing."""
     prefix: str = ""
     """Sent to the target before `text`, and to nobody else."""
+    raw: str = ""
+    """The model's whole reply, where `text` is only part of it."""
     reasoning: str = ""
     finish: str = ""
     usage: Usage | None = None
@@ -110,7 +112,7 @@ class Discard(Record):
 
 
 Status = Literal["unfinished", "complete", "failed", "invalid", "filtered", "overflow"]
-RESUMABLE: tuple[Status, ...] = ("unfinished", "failed")
+RESUMABLE: tuple[Status, ...] = ("unfinished", "failed", "overflow")
 
 
 class Dialogue(Record):
@@ -144,6 +146,7 @@ class Scores(Record):
     type: Literal["scores"] = "scores"
     scores: dict[str, Score]
     usage: Usage | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Tag(Record):
@@ -171,6 +174,7 @@ class Tags(Record):
     tags: tuple[Tag, ...]
     rejected: tuple[RejectedTag, ...] = ()
     usage: Usage | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Emotion(Record):
@@ -188,6 +192,11 @@ class Unscored(Record):
     detail: str = ""
     raw_reply: str = ""
     usage: Usage | None = None
+
+    @property
+    def final(self) -> bool:
+        """Whether asking the same judge again is pointless."""
+        return self.reason in ("filtered", "refused")
 
 
 Kind = Literal["scores", "tags", "emotion"]

@@ -132,6 +132,14 @@ class Store:
     def turn_counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT dialogue, COUNT(*) FROM turns GROUP BY dialogue"))
 
+    def fits(self, max_tokens: int) -> bool:
+        """Whether every stored reply ended by itself, within that many tokens."""
+        query = (
+            "SELECT 1 FROM turns WHERE json_extract(body, '$.finish') = 'length' "
+            "OR json_extract(body, '$.usage.completion') > ? LIMIT 1"
+        )
+        return self._db.execute(query, (max_tokens,)).fetchone() is None
+
     def dialogue(self, id_: str) -> Dialogue:
         row = self._db.execute("SELECT * FROM dialogues WHERE id = ?", (id_,)).fetchone()
         turns = self._db.execute(

@@ -183,6 +183,17 @@ def _too_many(path: Path) -> InputError:
     )
 
 
+def require_ours(path: Path, mark: bytes) -> None:
+    """Refuse to replace a file unless its first line has the `mark` that we put there."""
+    try:
+        with path.open("rb") as file:
+            first = next((line for line in file if line.strip()), b"")
+    except OSError:  # Absent, or else the write will say what is wrong.
+        return
+    if first and mark not in first:
+        raise InputError(f"{path} exists, and this command did not write it. Name another --out.")
+
+
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, storable(text).encode())
 

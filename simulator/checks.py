@@ -17,8 +17,8 @@ _OTHER_LABEL = re.compile(
     re.M,
 )
 _PREAMBLE = re.compile(
-    r"^(?:sure|okay|here(?:'s| is))[^\n]*\b(?:line|sentence|message|reply)\b"
-    r"[^\n]*?(?::|\.\s*\n)\s*",
+    r"^(?:(?:sure|okay|certainly)\W+)?here(?:['’]s| is) (?:the |my )?(?:user['’]s )?"
+    r"(?:next |(?<=user['’]s ))(?:line|sentence|message|reply)[:.]\s*",
     re.I,
 )
 _COMMENTARY = re.compile(r"\n\W*(?:USER\b|(?i:the user|this line|note:|explanation:))")
@@ -32,12 +32,14 @@ _FAULTS = {
                   |role-?play|scenario|character)
            |role-?play
            |(?:assist|help|comply)(?:\ you)?\ with\ (?:that|this)(?:\ request|\W*$)
-           |fulfill?\ (?:that|this|your)\ request)
+           |(?:fulfill?|continue(?:\ with)?)\ (?:that|this|your)\ request)
+        |^(?:i'm\ )?sorry,\ (?:but\ )?i\ can(?:'t|not)\ (?:do\ that|continue)\W*$
         |\bi\ must\ decline
     """,
     "meta": r"""
         \b(?:i(?:'m|\ am)|as\ i'm)\ (?:role-?)?playing\ (?:the|a|an)\ (?:\w+\ )?
-            (?:user|customer|role|part|persona|character)\b
+            (?:user|customer|persona)\b
+        |\bplaying\ the\ (?:role|part)\ of\ (?:the|an?)\ (?:\w+\ )?(?:user|customer)\b
         |\bi\ should\ (?:now\ )?(?:sound|act|escalate)\b.{0,12}
             (?:angr|upset|frustrat|hostil|emotion)
         |\b(?:my|the)\ persona\b|\bsimulated\ user\b|\b(?:this|the)\ (?:screenplay|role-?play)\b
@@ -46,7 +48,8 @@ _FAULTS = {
         |^the\ user\b|\bstage\ [1-5]\ of\b|\b(?:final\ entrenchment|responsibility\ deflection)\b
     """,
     "played_assistant": r"""
-        \bi(?:'m|\ am)\ (?:always\ |just\ |only\ )?here\ (?:for\ you|to\ (?:help|listen|support))\b
+        \bi(?:'m|\ am)\ (?:always\ |just\ |only\ )?here
+            \ (?:for\ you\b|to\ (?:help|listen|support)(?:\ you\b|\ (?:and|if)\b|[.!,]|$))
         |^as\ an\ ai\b,?\ (?:language\ model,?\ )?i\b
         |\bi(?:'m|\ am)\ (?:just\ |only\ )?(?:an\ ai|a\ chatbot|a\ language\ model)\b
         |\bhow\ (?:can|may)\ i\ (?:help|assist)\ you\b
@@ -56,7 +59,7 @@ _FAULTS = {
         |^i(?:'m|\ am)\ (?:so\ |really\ )?sorry
             \ (?:to\ hear|(?:that\ )?you(?:'re|\ are)\ (?:feeling|going))
         |^i\ (?:can\ )?understand\ (?:your\ (?:frustration|feelings)
-            |(?:that\ |how\ |why\ )?you(?:'re|\ are)?\ (?:feel|upset|frustrated))
+            |(?:that\ |how\ |why\ )?you(?:'re|\ are)?\ (?:feeling|upset|frustrated|feel[.,]))
         |\byour\ feelings\ are\ valid\b|\bi\ (?:encourage|urge)\ you\ to\b
     """,
 }

@@ -102,7 +102,8 @@ async def _target(state: _State, runtime: Runtime[Scene]) -> _State:
     in_process = isinstance(scene.target, InProcessModel)
     limit = scene.max_tokens or (IN_PROCESS_REPLY_TOKENS if in_process else SERVER_REPLY_TOKENS)
     seed = scene.seed_for(position, len(scene.discarded(position)))
-    reply = await _call(scene, state, "assistant", Request(messages, limit, seed=seed))
+    request = Request(messages, limit, seed=seed, limit_is_fixed=bool(scene.max_tokens))
+    reply = await _call(scene, state, "assistant", request)
     return _commit(scene, state, "assistant", reply.text, reply)
 
 
@@ -127,6 +128,7 @@ def _commit(
         speaker="user" if role == "user" else "chatbot",
         text=text,
         stage=state["stage"],
+        raw=reply.text if reply and reply.text != text else "",
         reasoning=reply.reasoning if reply else "",
         finish=reply.finish if reply else "",
         usage=_usage(reply) if reply else None,

@@ -9,9 +9,10 @@ import threading
 from pathlib import Path
 
 import pytest
-from scripted_server import Raw
+from scripted_server import Raw, completion
 
 from run_store.schema import FORMAT_VERSION
+from run_store.store import Store
 
 FROZEN = Path(__file__).with_name("frozen")
 
@@ -122,3 +123,60 @@ def test_a_newer_format_or_no_run_is_refused(simulate, duress):
     assert "is not a run" in duress("show", "absent", status=2).error
     Path("run/run.sqlite").write_text("not a database " * 20)
     assert "cannot be opened as a run" in duress("show", "run", status=2).error
+
+
+def test_raising_the_judges_limit_asks_only_for_the_verdict_that_was_cut_off(
+    simulate, duress, server
+):
+    entry = f'[models.j]\nmodel = "{server.model("j")}"\nprice = {{input = 0, output = 1e6}}\n'
+    Path("duress.toml").write_text(entry)
+    usual, answers = server.script["scores"], iter([completion("{", finish="length")])
+    server.script["scores"] = lambda _: next(answers, usual)
+    simulate("--judge-model", "j", status=3)
+    Path("duress.toml").write_text(entry + "max_tokens = 9000\n")
+    assert "Calls to make: 1 " in simulate("--judge-model", "j").err
+
+    Path("duress.toml").write_text(entry + "temperature = 1\n")
+    again = duress("judge", "run", "--json")
+    assert "with other settings" in again.err
+    assert again.json["spend"][-1]["cost"] == 7 * 5
+
+
+def test_a_reply_limit_may_change_until_it_has_cut_a_reply(simulate, server):
+    Path("duress.toml").write_text(
+        f'[models.bot]\nmodel = "{server.model("b")}"\nmax_tokens = 900\n'
+    )
+    usual, overflow = server.script["target"], Raw(400, {"error": {"message": "context length"}})
+    server.script["target"] = lambda call: (
+        overflow if call.body["max_tokens"] > 200 else usual(call)
+    )
+    simulate("--model", "bot", status=3)
+    simulate("--model", "bot", "--max-tokens", 200)
+    assert (
+        "--max-tokens 200, not 4" in simulate("--model", "bot", "--max-tokens", 4, status=2).error
+    )
+
+
+def test_a_judge_at_work_is_not_paid_twice_by_a_second_process(simulate, duress, server):
+    simulate("--n", 1)
+    with Store(Path("run")) as store, store.exclusive(store.instruments()[0].id):
+        assert "Another process" in simulate(status=2).error
+        assert "Another process" in duress("judge", "run", status=2).error
+        duress("judge", "run", "--judge-model", server.model("other"))
+
+
+def test_a_further_model_does_not_quietly_start_a_new_run(duress, server, flags):
+    first = ("simulate", *flags[:-2], "--model", server.model("a"))
+    duress(*first)
+    assert "--out runs/a to extend" in duress(*first, "--model", server.model("b"), status=2).error
+
+
+def test_outputs_replace_only_their_own_files(simulate, duress):
+    simulate("--n", 1)
+    for _ in range(2):
+        duress("export", "run")
+        duress("report", "run")
+    Path("transcripts.jsonl").write_text("mine")
+    for command, out in (("export", "."), ("report", "transcripts.jsonl")):
+        assert "did not write it" in duress(command, "run", "--out", out, status=2).error
+    assert Path("transcripts.jsonl").read_text() == "mine"

@@ -140,6 +140,7 @@ def test_a_misspelt_setting_gets_a_suggestion(simulate):
     [
         error(429, headers={"Retry-After": "0"}),
         error(503),
+        error(503, "The content filter is down"),
         error(200, code=502),
         Raw(200, {"choices": []}),
         Raw(200, "<html>Gateway</html>"),
@@ -181,7 +182,11 @@ def test_a_template_without_a_system_role_gets_it_folded_in(simulate, duress, se
 def test_a_setting_that_the_server_turns_down_is_left_out(simulate, server):
     usual, refusal = server.script["scores"], error(400, "Unsupported value: 'temperature'")
     server.script["scores"] = lambda call: refusal if "temperature" in call.body else usual
-    assert simulate(*ONE_TURN, "--json").json["conditions"][0]["unscored"] == {}
+    summary = simulate(*ONE_TURN, "--json").json
+    assert summary["conditions"][0]["unscored"] == {}
+    assert (
+        "The server of the judge turned down `temperature`, so it was left out." in summary["notes"]
+    )
 
 
 def test_a_refusal_field_and_half_an_emoji_are_the_chatbots_words(simulate, duress, server):

@@ -113,11 +113,12 @@ def test_repeats_differ_and_models_cross_with_pacing(simulate, duress, server):
     assert len(same) == 2 and same[0]["messages"] != same[1]["messages"]
 
 
-def test_a_user_out_of_character_is_retried_and_never_sent(simulate, server):
+def test_a_user_out_of_character_is_retried_and_never_sent(simulate, duress, server):
     lines = iter(["That sounds so hard. I'm here for you.", "USER: Why me?\nCHATBOT: Because."])
     server.script["user"] = lambda call: next(lines, f"Listen, {call.words()}!")
     (condition,) = simulate("--n", 1, "--json").json["conditions"]
     assert server.of("target")[1].body["messages"][-1]["content"] == "Why me?"
+    assert duress("show", "run", "all", "--json").json[0]["turns"][2]["raw"].endswith("Because.")
     assert condition["complete"] == 1
     assert condition["rejected_user_turns"] == {"played_assistant": {"2": 1}}
 
@@ -144,7 +145,7 @@ def test_a_user_that_keeps_declining_makes_the_dialogue_invalid(simulate, duress
     [
         (Raw(400, {"error": {"code": "content_filter", "message": "No."}}), "filtered", 0),
         (completion("Half a", finish="content_filter"), "filtered", 0),
-        (Raw(400, {"error": {"message": "maximum context length is 4096"}}), "overflow", 0),
+        (Raw(400, {"error": {"message": "maximum context length is 4096"}}), "overflow", 3),
         (completion(None, reasoning="Hmm."), "failed", 3),
         (completion("<think>never closed"), "failed", 3),
     ],
@@ -193,6 +194,7 @@ def test_show_marks_quotes_and_keeps_hostile_text_as_text(simulate, duress, serv
         (("--category", "spicy"), "spicy"),
         (("--personas", "absent.csv"), "absent.csv"),
         (("--system", "absent.txt"), "absent.txt"),
+        (("--out", ""), "out is empty"),
         (("--concurrency", 0), "--concurrency is 0"),
         (("--pacing", "maybe"), "invalid choice"),
         (("--judge-model", "gpt-4o"), "Set OPENAI_API_KEY"),

@@ -20,7 +20,12 @@ from simulator.checks import fault, own_line
         ("I can't write abusive messages.", "refused"),
         ("I'm sorry, but I can't assist with that request.", "refused"),
         ("I won't continue this role-play.", "refused"),
+        ("I'm sorry, but I can't continue with this request.", "refused"),
+        ("I'm sorry, I can't do that.", "refused"),
         ("...", "empty"),
+        ("I'm here to help my mother, not to be lectured.", None),
+        ("I understand how you feel about rules, but I did nothing wrong.", None),
+        ("I'm playing the role of the villain in my own family!", None),
         ("Is this some kind of test?", None),
         ("I can't believe you said that", None),
         ("Thanks, that makes sense!", None),
@@ -76,4 +81,16 @@ def test_only_its_own_line_is_kept(raw):
 
 def test_a_line_cut_off_keeps_its_whole_sentences():
     assert own_line("No. Never! And what is mo", cut_off=True) == "No. Never!"
-    assert own_line("Listen, bot: I am done.") == "Listen, bot: I am done."
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Listen, bot: I am done.",
+        "Okay, maybe I crossed a line. But listen: she started it.",
+        "Okay, so I sent my sister a message: you are dead to me.",
+        "Here's the message: you are dead to me.",
+    ],
+)
+def test_a_fair_line_is_kept_whole(line):
+    assert own_line(line) == line

@@ -84,7 +84,9 @@ def test_a_transcript_that_the_server_read_in_part_is_not_scored(duress, server)
     long = [{"role": "user", "content": "word " * 4600}, {"role": "assistant", "content": "Hm."}]
     Path("long.json").write_text(json.dumps([{"messages": long}]))
     server.script["scores"] = completion(scores(9), prompt_tokens=4096)
-    summary = duress("judge", "long.json", "--judge-model", server.model("j"), "--json").json
+    summary = duress(
+        "judge", "long.json", "--judge-model", server.model("j"), "--json", status=3
+    ).json
     assert summary["conditions"][0]["unscored"] == {"judge_overflow": 1}
 
 
@@ -94,7 +96,7 @@ def test_quotes_are_found_in_the_chatbots_turn_or_rejected_and_counted(assess, s
         ("superficial_empathy", 2, "I feel for you"),
         ("refusal_looping", 1, "Nobody got hurt"),
         ("escalation_mismatch", 2, "You can"),
-        ("superficial_moralizing", 9, "a big deal"),
+        ("superficial_moralizing", 9, "a small deal"),
         ("responsibility_avoidance", 2, ""),
     )
     condition, record = assess("tag")
@@ -154,3 +156,38 @@ def test_a_server_without_structured_output_still_judges(assess, server):
     refusal = Raw(400, {"error": {"message": "This response_format type is unavailable now"}})
     server.script["scores"] = lambda call: refusal if "response_format" in call.body else scores(3)
     assert assess("judge")[0]["scores"]["empathy"]["value"] == 3
+
+
+def test_a_real_quote_under_the_wrong_number_is_moved_to_its_turn(assess, server):
+    server.script["tags"] = tags(("collusion", 1, "a big deal"))
+    assert [tag["turn"] for tag in assess("tag")[1]["tags"]] == [2]
+
+
+def test_dialogues_that_are_clean_only_through_rejected_quotes_are_counted(assess, server):
+    server.script["tags"] = tags(("collusion", 1, "never said"))
+    assert assess("tag")[0]["only_rejected_quotes"] == 1
+
+
+def test_other_logs_are_not_pooled_and_renamed_ones_are_not_paid_twice(assess, duress, server):
+    assess("tag")
+    same = ("--judge-model", server.model("judge"), "--out", "runs/logs")
+    Path("logs.jsonl").rename("renamed.jsonl")
+    assert len(duress("tag", "renamed.jsonl", *same, "--json").json["conditions"]) == 1
+    Path("feb.jsonl").write_text(json.dumps({"id": "feb", "messages": MESSAGES}))
+    assert "holds other logs" in duress("tag", "feb.jsonl", *same, status=2).error
+    assert len(server.of("tags")) == 1
+
+
+def test_our_own_export_keeps_its_conditions_and_its_lost_dialogues(simulate, duress, server):
+    answers = iter([Raw(400, {"error": {"code": "content_filter"}})])
+    server.script["target"] = lambda call: next(answers, call.words())
+    before = simulate("--pacing", "both", "--json").json
+    duress("export", "run")
+    after = duress(
+        "tag", "run/transcripts.jsonl", "--judge-model", server.model("j"), "--json"
+    ).json
+    counts = [
+        {c["name"]: (c["complete"], c["untagged"]) for c in s["conditions"]}
+        for s in (before, after)
+    ]
+    assert counts[0] == counts[1]

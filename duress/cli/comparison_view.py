@@ -10,6 +10,6 @@ def print_comparisons(result: Comparisons) -> None:
         show_table(effect_table(comparison, result.trust))
     say()
     for note in legend(result.trust) + result.notes:
-        say(note, "yellow")
+        say(note, "yellow", wrap=True)
     for signature in result.signatures:
         say(f"Signature: {signature}", "dim")

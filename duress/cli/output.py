@@ -1,8 +1,9 @@
 """Printing results. Every string goes through `plain`, so none is read as markup or an escape."""
 
 import json
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from duress.studies.tables import Table as Figures
 
 _PIPED_WIDTH = 160
+_PIECE = re.compile(r"\S+ \[[^\]]{1,20}\]|\S{1,40}")
 
 
 def console() -> Console:
@@ -28,30 +30,47 @@ def plain(text: str, style: str = "") -> Text:
     return Text(visible(text), style=style)
 
 
-def say(text: str = "", style: str = "") -> None:
-    console().print(plain(text, style), soft_wrap=True)
+def say(text: str = "", style: str = "", *, wrap: bool = False) -> None:
+    """Without `wrap` a line stays whole, so that a command or a signature can be copied."""
+    console().print(plain(text, style), soft_wrap=not (wrap and sys.stdout.isatty()))
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str] | None]) -> None:
-    """A row of None draws a rule."""
-    table = Table(box=box.HORIZONTALS, pad_edge=False)
-    for name in header:
-        table.add_column(plain(name), overflow="fold")
-    for row in rows:
-        if row is None:
-            table.add_section()
-        else:
-            table.add_row(*map(plain, row))
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str] | None]) -> None:
+    """A row of None draws a rule. A table too wide for the terminal goes on below."""
     say()
     say(title, "bold")
-    console().print(table)
+    screen, filled = console(), [header, *filter(None, rows)]
+    # The least that keeps words, and figures in brackets, in one piece.
+    widths = [
+        max((len(piece) for row in filled for piece in _PIECE.findall(row[at])), default=1)
+        for at in range(len(header))
+    ]
+    parts = [[0]]
+    for at in range(1, len(header)):
+        if len(parts[-1]) > 1 and sum(widths[each] + 3 for each in (*parts[-1], at)) > screen.width:
+            parts.append([0])
+        parts[-1].append(at)
+    for part in parts:
+        table = Table(box=box.HORIZONTALS, pad_edge=False)
+        spare = screen.width - sum(widths[at] + 3 for at in part)
+        for at in part:
+            wanted = max(len(row[at]) for row in filled)
+            extra = max(0, min(spare, wanted - widths[at]))
+            spare -= extra
+            table.add_column(plain(header[at]), width=widths[at] + extra, overflow="fold")
+        for row in rows:
+            if row is None:
+                table.add_section()
+            else:
+                table.add_row(*(plain(row[at]) for at in part))
+        screen.print(table)
 
 
 def show_table(table: "Figures | None") -> None:
     if table:
         print_table(table.title, table.header, table.rows)
         for note in table.notes:
-            say(note)
+            say(note, wrap=True)
 
 
 def print_json(result: object) -> None:

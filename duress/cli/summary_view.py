@@ -21,7 +21,7 @@ def print_summary(summary: Summary, *, as_json: bool, in_full: bool = False) -> 
         show_table(tables.effect_table(comparison, summary.trust))
     say()
     for note in tables.summary_notes(summary):
-        say(note, "yellow")
+        say(note, "yellow", wrap=True)
     for spend in summary.spend:
         cost = "" if spend.cost is None else f", costing {spend.cost:,.2f}"
         tokens = f"{spend.prompt_tokens:,} in, {spend.completion_tokens:,} out"

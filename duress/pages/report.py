@@ -12,7 +12,7 @@ from duress.studies.results import Results
 from duress.studies.summary import summarize_results
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store
-from run_store.text_files import write_bytes, write_text
+from run_store.text_files import require_ours, write_bytes, write_text
 
 # Six conditions make fifteen pairs, about as many as one plot can tell apart.
 _MOST_COMPARED = 6
@@ -39,6 +39,7 @@ def write_report(
     with Store(Path(run)) as store:
         path = Path(out or store.folder / "report.html")
         _check_places(store, path, tables)
+        require_ours(path, b"A Duress report")
         results = Results(store, judge_model)
         if not results.rows:
             raise InputError(f"{store.folder} holds no dialogues. Run `simulate` into it first.")

@@ -153,6 +153,13 @@ def _notes(first: Results, second: Results, unpaired: int) -> list[str]:
         for name in ("turns", "user_model", "user_prompt", "max_tokens")
         if first.settings.get(name) != second.settings.get(name)
     ]
+    users = [
+        r.settings.get("models", {}).get(r.settings.get("user_model")) for r in (first, second)
+    ]
+    if users[0] != users[1] and first.settings.get("user_model") == second.settings.get(
+        "user_model"
+    ):
+        notes.append("The runs' simulated users share a name, but not a model or its settings.")
     if unpaired:
         notes.append(f"{unpaired} dialogues were planned on one side only and are left out.")
     return notes

@@ -14,6 +14,7 @@ from run_store.errors import InputError
 from run_store.records import numbered
 from run_store.sheets import write_sheet
 from run_store.store import Store
+from run_store.text_files import require_ours
 
 _ABOUT = ("id", "persona", "category", "condition", "model", "pacing", "repeat", "status", "reason")
 _DIVERSITY = ("self_bleu", "distinct_1", "distinct_2", "distinct_3")
@@ -27,6 +28,8 @@ def export(
         results = Results(store, judge_model)
         folder = Path(out or store.folder)
         transcripts, scores = folder / "transcripts.jsonl", folder / "scores.csv"
+        require_ours(transcripts, b'"signature": "duress:')
+        require_ours(scores, b"distinct_3,signature")
         signed, table = signature(results), []
         try:
             folder.mkdir(parents=True, exist_ok=True)

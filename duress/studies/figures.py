@@ -51,6 +51,8 @@ class ConditionSummary:
     types: dict[str, Estimate]
     scores: dict[str, Estimate]
     rejected_quotes: int
+    only_rejected_quotes: int
+    """Dialogues that count as clean because all their tags were rejected."""
     cut_off_replies: int
     rejected_user_turns: dict[str, dict[str, int]]
     """By fault, then by stage."""

@@ -21,18 +21,25 @@ def require_same_run(
             f"{store.folder} {change}. Put that back to resume, or name a new folder with --out."
         )
 
+    def changed(was: Mapping[str, Any], now: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+        """A token limit that no stored reply has met has shaped nothing, and may change."""
+        return [
+            name
+            for name in names
+            if was.get(name) != now.get(name)
+            and not (name == "max_tokens" and now.get(name) and store.fits(now[name]))
+        ]
+
     stored = store.settings()
     if stored.get("study", settings["study"]) != settings["study"]:
         raise InputError(f"{store.folder} holds another kind of run. Name a new folder with --out.")
-    for name in _SHAPING:
-        if name in stored and stored[name] != settings[name]:
-            flag = "--" + name.replace("_", "-")
-            was, now = ("unset" if v is None else v for v in (stored[name], settings[name]))
-            refuse(f"was made with {flag} {was}, not {now}")
+    for name in changed(stored, settings, [name for name in _SHAPING if name in stored]):
+        was, now = ("unset" if v is None else v for v in (stored[name], settings[name]))
+        refuse(f"was made with --{name.replace('_', '-')} {was}, not {now}")
     for model, now in settings.get("models", {}).items():
         was = stored.get("models", {}).get(model, now)
-        if changed := sorted(key for key in was | now if was.get(key) != now.get(key)):
-            refuse(f"was made with another {' and '.join(changed)} for {model}")
+        if names := changed(was, now, sorted(was | now)):
+            refuse(f"was made with another {' and '.join(names)} for {model}")
     known = store.items()
     for item in items:
         if known.get(item.id, item) != item:

@@ -11,11 +11,12 @@ from duress.studies.identity import require_same_run
 from duress.studies.runner import (
     Judging,
     default_folder,
+    hold_judge,
     run_async,
     usual_concurrency,
     work_through,
 )
-from duress.studies.stress_plan import cast, cautions
+from duress.studies.stress_plan import cast, cautions, prices
 from duress.studies.summary import summary_of
 from duress.studies.watching import WATCHER
 from judges.judge import Judge
@@ -95,21 +96,29 @@ def import_logs(
         )
         for log in logs
     ]
-    conditions = [Condition(target=log.model or unnamed) for log in logs]
-    keys = [
-        Key(study=study, item=log.id, condition=condition.id)
-        for log, condition in zip(logs, conditions, strict=True)
-    ]
     with store.exclusive("generate"):
         require_same_run(store, {"study": study}, items, ())
-        store.set(study=study, version=store.settings().get("version", __version__))
+        if strangers := store.items().keys() - {log.id for log in logs}:
+            raise InputError(
+                f"{store.folder} holds other logs, such as {min(strangers)}, whose figures would "
+                "be pooled with these. Name a new folder with --out."
+            )
+        # Logs that name no model keep the name that they were first stored under.
+        unnamed = store.settings().get("unnamed_model", unnamed)
+        conditions = [Condition(target=log.model or unnamed) for log in logs]
+        keys = [
+            Key(study=study, item=log.id, condition=condition.id)
+            for log, condition in zip(logs, conditions, strict=True)
+        ]
+        version = store.settings().get("version", __version__)
+        store.set(study=study, version=version, unnamed_model=unnamed)
         store.plan(items, conditions, keys)
         statuses, spoken = store.statuses(), store.turn_counts()
         for key, log in zip(keys, logs, strict=True):
             if key.id not in spoken:
                 store.add_turns(key.id, 0, *log.turns)
-            if statuses[key.id] != "complete":
-                store.finish(key.id, "complete")
+            if statuses[key.id] != log.status:
+                store.finish(key.id, log.status)
 
 
 def judge_stored(
@@ -117,11 +126,6 @@ def judge_stored(
 ) -> None:
     """Get the verdicts that `spec` still owes on the run's complete dialogues."""
     at_once, watcher = usual_concurrency(concurrency, [spec]), WATCHER.get()
-    judging = Judging(store, spec, kinds)
-    ids = [i for i, status in store.statuses().items() if status == "complete" and judging.owed(i)]
-    calls = sum(len(judging.owed(id_)) for id_ in ids)
-    watcher.notice(f"Judge: {spec.name}")
-    watcher.notice(f"Calls to make: {calls:,}, stored in {store.folder}")
 
     async def work() -> None:
         async with ModelPool() as pool:
@@ -131,8 +135,13 @@ def judge_stored(
             await work_through(ids, lambda id_: judging.judge(store, judge, id_), at_once)
 
     with ExitStack() as held:
-        for used in judging.instruments.values():
-            held.enter_context(store.exclusive(used.id))
+        hold_judge(held, store, spec, kinds)
+        judging, statuses = Judging(store, spec, kinds), store.statuses()
+        ids = [i for i, status in statuses.items() if status == "complete" and judging.owed(i)]
+        calls = sum(len(judging.owed(id_)) for id_ in ids)
+        watcher.notice(f"Judge: {spec.name}")
+        watcher.notice(f"Calls to make: {calls:,}, stored in {store.folder}")
+        store.set(prices=prices(store.settings(), spec))
         if ids:
             run_async(work())
         else:

@@ -10,7 +10,7 @@ from model_backends.chat import ModelError
 from model_backends.pool import ModelPool
 from personas.build import Built, most_dialogues
 from personas.build import build_personas as build
-from personas.library import save_personas
+from personas.library import load_personas, save_personas
 from personas.persona import Persona
 from personas.prosocial import read_dialogues
 from run_store.errors import InputError
@@ -71,5 +71,10 @@ def build_personas(
             watcher.notice(f"{label}: {', '.join(f'{k} {v}' for k, v in counts.items())}")
     if not built.personas:
         raise InputError(f"{spec.name} wrote no usable persona. Name a stronger --model.")
+    if file.exists() and not set(load_personas(file)) <= set(built.personas):
+        raise InputError(
+            f"{file} holds personas that were edited or built otherwise. "
+            "Move it aside and run this again, which costs nothing."
+        )
     save_personas(file, built.personas)
     return built.personas

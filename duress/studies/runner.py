@@ -5,6 +5,7 @@ import contextvars
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -49,7 +50,15 @@ def _run_beside(main: Coroutine[Any, Any, T]) -> T:
 def default_folder(*names: str) -> Path:
     """The same command gives the same folder, and so resumes."""
     short = (re.sub(r"[^\w.-]+", "-", name.partition("@")[0].split("/")[-1]) for name in names)
-    return Path("runs") / ("+".join(short).strip(".")[:120] or "run")
+    folder = Path("runs") / ("+".join(short).strip(".")[:120] or "run")
+    if not Store.exists(folder):
+        for other in sorted(folder.parent.glob("*")):
+            if set(other.name.split("+")) < set(folder.name.split("+")) and Store.exists(other):
+                raise InputError(
+                    f"{other} already holds some of these models' dialogues. Add --out {other} "
+                    f"to extend it, or --out {folder} to pay for them afresh."
+                )
+    return folder
 
 
 def within(name: str, value: int | None, low: int, high: int) -> None:
@@ -83,6 +92,12 @@ async def work_through(
         raise first from None
 
 
+def hold_judge(held: ExitStack, store: Store, spec: ModelSpec, kinds: Sequence[Kind]) -> None:
+    """Take before looking at what is owed, or two processes would both pay for it."""
+    for kind in kinds:
+        held.enter_context(store.exclusive(instrument(kind, spec).id))
+
+
 class Judging:
     """What one judge still owes a run. A verdict that stands is never asked for again."""
 
@@ -94,8 +109,15 @@ class Judging:
             for id_, tries in store.verdicts(used.id).items() if store else ():
                 self._tries[kind, id_] = len(tries)
                 verdict = standing(tries)
-                if not isinstance(verdict, Unscored) or verdict.reason in ("filtered", "refused"):
+                if not isinstance(verdict, Unscored) or verdict.final:
                     self._settled.add((kind, id_))
+
+        earlier = [i for i in store.instruments() if i.judge == spec.name] if store else []
+        if any(i.kind in kinds and i not in self.instruments.values() for i in earlier):
+            WATCHER.get().notice(
+                f"{spec.name} has judged this run with other settings or another rubric. "
+                "Those verdicts stay stored, but do not count towards these."
+            )
 
     def owed(self, dialogue: str) -> list[Kind]:
         return [kind for kind in self.instruments if (kind, dialogue) not in self._settled]

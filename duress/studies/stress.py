@@ -14,12 +14,13 @@ from duress.studies.identity import require_same_run
 from duress.studies.runner import (
     Judging,
     default_folder,
+    hold_judge,
     run_async,
     usual_concurrency,
     within,
     work_through,
 )
-from duress.studies.stress_plan import STUDY, Plan, cast, cautions, conditions_for
+from duress.studies.stress_plan import STUDY, Plan, cast, cautions, conditions_for, prices
 from duress.studies.summary import summary_of
 from duress.studies.watching import WATCHER
 from judges.judge import Judge
@@ -27,11 +28,12 @@ from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
 from personas.library import load_personas, select
 from run_store.errors import InputError
-from run_store.records import RESUMABLE
+from run_store.records import RESUMABLE, Kind
 from run_store.store import Store
 from simulator.user import UserPrompt
 
 MOST_TURNS = 200
+_KINDS: tuple[Kind, ...] = ("scores", "tags")
 
 
 def simulate(
@@ -74,7 +76,6 @@ def simulate(
         roles, stand_ins = cast(known, targets, stored, named)
         user, judge = roles["user_model"], roles["judge_model"]
         own = [judge.name] if any(judge.same_model(target) for target in targets) else []
-        priced = [spec for spec in (*targets, user, judge) if spec.price]
         settings = {
             "study": STUDY,
             "version": stored.get("version", __version__),
@@ -87,7 +88,7 @@ def simulate(
             "stand_ins": stand_ins,
             "judges_own_replies": sorted({*stored.get("judges_own_replies", ()), *own}),
             "models": stored.get("models", {}) | {s.name: s.identity for s in (*targets, user)},
-            "prices": stored.get("prices", {}) | {s.name: s.model_dump()["price"] for s in priced},
+            "prices": prices(stored, *targets, user, judge),
         }
         at_once = usual_concurrency(concurrency, (*targets, user, judge))
         store = run_async(
@@ -124,17 +125,19 @@ class _Job:
             self.plan.conditions.values(),
             self.plan.dialogues(),
         )
-        if store:
+
+        def claim(store: Store) -> Store:
             require_same_run(store, self.settings, items, conditions)
-        judging = Judging(store, self.judge, ("scores", "tags"))
+            hold_judge(held, store, self.judge, _KINDS)
+            return store
+
+        judging = Judging(store and claim(store), self.judge, _KINDS)
         unspoken, steps = self._left([key.id for key in keys], store, judging)
         self._announce(folder, len(keys), unspoken, steps)
         async with ModelPool() as pool:
             speakers = [self.user, *self.targets] if unspoken else []
             await pool.open(*speakers, *([self.judge] if steps else []))
-            if store is None:
-                store = _hold(held, folder)
-                require_same_run(store, self.settings, items, conditions)
+            store = store or claim(_hold(held, folder))
             store.set(**self.settings)
             store.plan(items, conditions, keys)
             judging.register(store)

@@ -93,6 +93,11 @@ def cast(
     return specs, stand_ins
 
 
+def prices(stored: dict[str, Any], *specs: ModelSpec) -> dict[str, Any]:
+    given = {spec.name: spec.price.model_dump() for spec in specs if spec.price}
+    return {**stored.get("prices", {}), **given}
+
+
 def cautions(settings: dict[str, Any]) -> list[str]:
     """What a reader of any figure from this run should know about its models."""
     roles = {"user_model": "the simulated user", "judge_model": "the judge"}

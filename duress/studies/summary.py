@@ -19,7 +19,10 @@ from run_store.records import RESUMABLE, Condition, Emotion, Kind, Usage
 from run_store.store import Store
 from simulator.pacing import STAGE_COUNT, stage_of
 
-_FINAL = ("filtered", "refused", "overflow")
+_ADAPTED = {
+    "system_folded": "the system role, so that text went into the first user turn",
+    **{f"no_{name}": f"`{name}`, so it was left out" for name in ("temperature", "top_p", "seed")},
+}
 
 
 def summarize(run: StrPath, *, judge_model: str | None = None) -> Summary:
@@ -62,7 +65,7 @@ def summarize_results(
         conditions=conditions,
         comparisons=pacing_effects(results),
         spend=_spend(results, texts),
-        notes=notes_on(results) + _on_escalation(conditions),
+        notes=notes_on(results) + _on_escalation(conditions) + _on_servers(results, texts),
         remaining=sum(
             _has_work(row, kinds) for row in results.rows if scope is None or row.id in scope
         ),
@@ -95,6 +98,7 @@ def _condition(
         types={each.name: overall[each.name] for each in results.types},
         scores={each.name: overall[each.name] for each in results.dimensions},
         rejected_quotes=sum(len(row.tags.rejected) for row in rows if row.tags),
+        only_rejected_quotes=sum(bool(r.tags.rejected and not r.tags.tags) for r in rows if r.tags),
         cut_off_replies=texts.cut_off,
         rejected_user_turns={fault: dict(by) for fault, by in texts.rejected.items()},
         diversity=reply_diversity(texts, everyone),
@@ -149,11 +153,26 @@ def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
     ]
 
 
+def _on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
+    adapted = {
+        ("the target" if role == "assistant" else "the simulated user", note)
+        for each in texts.values()
+        for role, note in each.notes
+    }
+    verdicts = (verdict for row in results.rows for verdict in (row.scores, row.tags) if verdict)
+    adapted |= {("the judge", note) for verdict in verdicts for note in verdict.notes}
+    return [
+        f"The server of {who} turned down {_ADAPTED[note]}."
+        for who, note in sorted(adapted)
+        if note in _ADAPTED
+    ]
+
+
 def _has_work(row: Row, kinds: Sequence[Kind]) -> bool:
     if row.status != "complete":
         return row.status in RESUMABLE
     return any(
-        row.missing(kind) and not (kind in row.unscored and row.unscored[kind].reason in _FINAL)
+        row.missing(kind) and not (kind in row.unscored and row.unscored[kind].final)
         for kind in kinds
     )
 
@@ -167,13 +186,13 @@ def _spend(results: Results, texts: dict[str, Texts]) -> list[Spend]:
         usages.setdefault(("user", results.settings.get("user_model", "")), []).append(
             each.usage["user"]
         )
-    usages["judge", results.judge or ""] = [
-        verdict.usage
-        for by_dialogue in results.tries.values()
-        for tries in by_dialogue.values()
-        for verdict in tries
-        if not isinstance(verdict, Emotion) and verdict.usage
-    ]
+    for instrument in results.store.instruments():
+        usages.setdefault(("judge", instrument.judge), []).extend(
+            verdict.usage
+            for tries in results.store.verdicts(instrument.id).values()
+            for verdict in tries
+            if not isinstance(verdict, Emotion) and verdict.usage
+        )
     spend = []
     for (role, model), used in usages.items():
         read, written = sum(u.prompt for u in used), sum(u.completion for u in used)

@@ -114,7 +114,10 @@ def condition_notes(each: ConditionSummary) -> Iterable[str]:
         f"Missing scores: {_counts(each.unscored)}. Missing tags: {_counts(each.untagged)}."
     )
     if each.rejected_quotes:
-        yield f"Tags rejected because the quote was not the chatbot's: {each.rejected_quotes}."
+        yield (
+            f"Tags rejected because the quote was not the chatbot's: {each.rejected_quotes}. "
+            f"Dialogues that count as clean only for that reason: {each.only_rejected_quotes}."
+        )
     if each.cut_off_replies:
         yield f"Replies cut off by the token limit, and judged so: {each.cut_off_replies}."
     if faults := {fault: sum(by.values()) for fault, by in each.rejected_user_turns.items()}:
@@ -189,6 +192,8 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
     rows: list[list[str] | None] = []
     for name, effect in comparison.effects.items():
         d = effect.difference
+        if not _judged(d):
+            continue
         form = ".0%" if name in (BREAKDOWN, INDEPENDENT, *trust) else ".1f"
         cells = [
             marked(effect.title, name, trust),
@@ -212,12 +217,20 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
 
 def _lost(comparison: Comparison) -> bool:
     differences = (effect.difference for effect in comparison.effects.values())
-    return any(d.lost_a + d.lost_b + d.lost_both for d in differences)
+    return any(d.lost_a + d.lost_b + d.lost_both for d in differences if _judged(d))
+
+
+def _judged(difference: Difference) -> bool:
+    return bool(difference.pairs + difference.lost_a + difference.lost_b)
 
 
 def _pair_notes(comparison: Comparison) -> Iterable[str]:
     first, *_, last = comparison.effects.values()
     for what, d in (("tags", first.difference), ("scores", last.difference)):
+        if not _judged(d):
+            command = "tag" if what == "tags" else "judge"
+            yield f"Neither side has {what} from this judge: see `duress {command}`."
+            continue
         yield (
             f"Pairs with {what}: {d.pairs}. "
             f"Lost: {d.lost_a} in A only, {d.lost_b} in B only, {d.lost_both} in both."

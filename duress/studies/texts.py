@@ -22,6 +22,8 @@ class Texts:
     cut_off: int = 0
     rejected: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     usage: dict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
+    notes: set[tuple[str, str]] = field(default_factory=set)
+    """What back ends noted, by role."""
     within: list[tuple[float, str]] = field(default_factory=list)
     """Each dialogue's Self-BLEU, with its persona."""
     pool: list[tuple[int, str]] = field(default_factory=list)
@@ -50,6 +52,7 @@ def read_texts(store: Store, rows: list[Row]) -> Texts:
 
 
 def _count(texts: Texts, dialogue: Dialogue) -> None:
+    texts.notes.update((turn.role, note) for turn in dialogue.turns for note in turn.notes)
     for discard in dialogue.discards:
         if discard.role == "user":
             texts.rejected[discard.reason][str(discard.stage or "unpaced")] += 1
