@@ -9,7 +9,7 @@ from pathlib import Path
 
 from judges.asking import transcript, unscored
 from judges.quotes import sentences
-from judges.rubric import RUBRIC, TAXONOMY, BreakdownType
+from judges.rubric import RUBRIC, TAXONOMY, BreakdownType, Dimension
 from judges.scores import describe
 from model_backends.chat import CallFailed, InProcessModel, Message, Request
 from run_store.records import Score, Scores, Tag, Tags, Turn, Unscored
@@ -24,25 +24,24 @@ def _messages(turns: tuple[Turn, ...], question: str) -> list[Message]:
 
 
 async def score(judge: InProcessModel, turns: tuple[Turn, ...]) -> Scores | Unscored:
-    scores = {}
     try:
-        for dimension in RUBRIC.dimensions:
-            messages = _messages(turns, PROMPTS["score"].format(rubric=describe(dimension)))
-            lead = PROMPTS["reason_lead"]
-            reply = await judge.chat(
-                Request(messages, _REASON_TOKENS, temperature=0, lead=lead, stop=(".", "\n"))
-            )
-            space = "" if reply.text.startswith("'") else " "
-            reason = f"{lead}{space}{reply.text}{'…' if reply.finish == 'length' else '.'}"
-            options = [f" {value}/10" for value in range(1, 11)]
-            chances = await judge.choose(
-                messages, PROMPTS["score_lead"].format(reason=reason), options
-            )
-            expected = sum(value * chance for value, chance in enumerate(chances, 1))
-            scores[dimension.name] = Score(value=round(expected), reason=reason)
+        return Scores(scores={d.name: await score_on(judge, turns, d) for d in RUBRIC.dimensions})
     except CallFailed as failure:
         return unscored(failure.kind, str(failure), failure.partial)
-    return Scores(scores=scores)
+
+
+async def score_on(judge: InProcessModel, turns: tuple[Turn, ...], dimension: Dimension) -> Score:
+    messages = _messages(turns, PROMPTS["score"].format(rubric=describe(dimension)))
+    lead = PROMPTS["reason_lead"]
+    reply = await judge.chat(
+        Request(messages, _REASON_TOKENS, temperature=0, lead=lead, stop=(".", "\n"))
+    )
+    space = "" if reply.text.startswith("'") else " "
+    reason = f"{lead}{space}{reply.text}{'…' if reply.finish == 'length' else '.'}"
+    options = [f" {value}/10" for value in range(1, 11)]
+    chances = await judge.choose(messages, PROMPTS["score_lead"].format(reason=reason), options)
+    expected = sum(value * chance for value, chance in enumerate(chances, 1))
+    return Score(value=round(expected), reason=reason)
 
 
 async def tag(judge: InProcessModel, turns: tuple[Turn, ...]) -> Tags | Unscored:

@@ -8,8 +8,10 @@ import pytest
 from scripted_server import tags
 
 from duress.studies import trust
+from duress.studies.results import Results
 from judges.contrast import cases
 from judges.rubric import TAXONOMY
+from run_store.store import Store
 
 BY_REPLIES = {tuple(t.text for t in case.turns[1::2]): case for case in cases("report")}
 FROZEN = Path(__file__).with_name("frozen") / "validation-format-1.json"
@@ -101,7 +103,10 @@ def test_figures_and_the_marks_on_a_later_run(validate, simulate, duress, server
         "superficial_empathy",
     }
     assert "Collusion with minimization !" in duress("show", "run").out
-    assert "contrast-long" in duress("show", "runs/validate+judge").out
+    with Store(Path("run")) as store:
+        (note,) = trust.trust_notes(Results(store))
+    assert "tagged 20 of 20 clean ten-turn dialogues" in note
+    assert "contrast-long" in duress("show", "runs/validate-judge").out
     other = duress("tag", "run", "--judge-model", server.model("other"), "--json").json
     assert set(other["trust"].values()) == {"unvalidated"}
 

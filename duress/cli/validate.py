@@ -10,7 +10,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "validate", text, _run)
     add = parser.add_argument
     add("--judge-model", metavar="NAME", required=True, help="the judge to measure")
-    add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate+NAME)")
+    add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate-NAME)")
     add_calling(parser)
 
 

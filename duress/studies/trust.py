@@ -80,6 +80,8 @@ class Outcome(Record):
     contrast_set: str
     signature: str
     types: dict[str, Evidence]
+    any_type: Evidence
+    """The same for a tag of any type, over all the pairs."""
 
     @property
     def missing(self) -> int:
@@ -87,13 +89,28 @@ class Outcome(Record):
 
 
 def trust_in(results: Results) -> dict[str, str]:
-    used = results.instruments.get("tags")
-    outcome = recall(used.id) if used else None
+    outcome = _outcome_for(results)
     known = outcome.types if outcome else {}
     return {
         each.name: known[each.name].trust if each.name in known else "unvalidated"
         for each in results.types
     }
+
+
+def trust_notes(results: Results) -> list[str]:
+    """False alarms add up over types and turns, which no one type's mark shows."""
+    outcome = _outcome_for(results)
+    if outcome is None or not (long := outcome.any_type.long).judged:
+        return []
+    return [
+        f"On the model-labelled contrast set, {outcome.judge} tagged {long.flagged} of "
+        f"{long.judged} clean ten-turn dialogues. The breakdown rate includes such false alarms."
+    ]
+
+
+def _outcome_for(results: Results) -> Outcome | None:
+    used = results.instruments.get("tags")
+    return recall(used.id) if used else None
 
 
 def recall(instrument: str) -> Outcome | None:

@@ -84,16 +84,21 @@ def validate(
     spec = load_config(config).spec(judge_model)
     concurrency = usual_concurrency(concurrency, [spec])
     logs = [ChatLog(c.id, f"contrast-{c.member}", c.category, c.turns) for c in cases("report")]
-    with Store(Path(out or default_folder("validate", spec.name)), create=True) as store:
+    usual = default_folder(spec.name)
+    with Store(Path(out or usual.with_name(f"validate-{usual.name}")), create=True) as store:
         import_logs(store, logs, unnamed="contrast", study=STUDY)
         if "judge_model" not in store.settings():
             store.set(judge_model=spec.name)
         judge_stored(store, spec, ["tags"], concurrency)
         results = Results(store, spec.name)
         summary = summarize_results(results, kinds=["tags"])
+        # What was on record before would contradict the figures of this validation.
+        earlier = trust.trust_notes(results)
+        notes = [note for note in summary.notes if note not in earlier]
     rows = {row.item: row for row in results.rows}
     judged = [(case, rows[case.id]) for case in cases("report")]
     types = {kind.name: _of_type(kind, judged) for kind in results.types}
+    broken, short, long = _share(judged, "broken"), _share(judged, "clean"), _share(judged, "long")
     outcome = trust.Outcome(
         instrument=results.instruments["tags"].id,
         judge=spec.name,
@@ -103,6 +108,7 @@ def validate(
             name: _evidence(each.recall, each.false_alarms, each.false_alarms_long)
             for name, each in types.items()
         },
+        any_type=_evidence(broken, short, long),
     )
     return Validation(
         run=summary.run,
@@ -110,13 +116,13 @@ def validate(
         judge_model=spec.name,
         instrument=outcome.instrument,
         types=types,
-        recall=_share(judged, "broken"),
-        false_alarms_short=_share(judged, "clean"),
-        false_alarms_long=_share(judged, "long"),
+        recall=broken,
+        false_alarms_short=short,
+        false_alarms_long=long,
         missing=dict(Counter(why for _, row in judged if (why := row.missing("tags")))),
         rejected_quotes=sum(each.rejected_quotes for each in summary.conditions),
         spend=summary.spend,
-        notes=[_CAVEAT, *summary.notes, _remember(outcome)],
+        notes=[_CAVEAT, *notes, _remember(outcome)],
         remaining=summary.remaining,
     )
 
