@@ -4,6 +4,7 @@ from collections import Counter
 
 from duress.studies.results import Results
 from duress.studies.stress_plan import cautions
+from duress.studies.trust import trust_notes
 from run_store.records import digest
 
 
@@ -38,7 +39,7 @@ def notes_on(results: Results) -> list[str]:
     if results.judge != settings.get("judge_model"):
         others = [role for role in settings.get("stand_ins", ()) if role != "judge_model"]
         settings = settings | {"judge_model": results.judge, "stand_ins": others}
-    notes = cautions(settings)
+    notes = cautions(settings) + trust_notes(results)
     if others := [judge for judge in results.judges if judge != results.judge]:
         notes.append(f"Also judged by {', '.join(others)}: name one with --judge-model.")
     for kind, label in (("scores", "unscored"), ("tags", "untagged")):
