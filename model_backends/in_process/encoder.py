@@ -18,17 +18,18 @@ from model_backends.in_process.loading import best_device, loading
 class Encoder:
     """Make one with `await Encoder.load(name, layer=…)`."""
 
-    def __init__(self, name: str, layer: int, max_tokens: int) -> None:
+    def __init__(self, name: str, layer: int | None, max_tokens: int) -> None:
         self.name = name
         self._max_tokens, self._device = max_tokens, best_device()
         with loading(name):
             self._tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModel.from_pretrained(name, dtype=torch.float32, num_hidden_layers=layer)
+            depth = {} if layer is None else {"num_hidden_layers": layer}
+            model = AutoModel.from_pretrained(name, dtype=torch.float32, **depth)
             self._model = model.to(self._device).eval()
 
     @classmethod
-    async def load(cls, name: str, *, layer: int, max_tokens: int = 256) -> Self:
-        """`name` is a hub name or a folder. Layers after `layer` are not loaded."""
+    async def load(cls, name: str, *, layer: int | None = None, max_tokens: int = 256) -> Self:
+        """`name` is a hub name or a folder. Layers after `layer`, if given, are not loaded."""
         return await on_worker(lambda: cls(name, layer, max_tokens))
 
     async def vectors(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
