@@ -17,17 +17,19 @@ if TYPE_CHECKING:
     from duress.studies.agreement_figures import Agreement
     from duress.studies.comparing import compare
     from duress.studies.exporting import export
-    from duress.studies.figures import Comparisons, Summary
+    from duress.studies.figures import Accuracies, Comparisons, Summary
     from duress.studies.judging import judge, tag
     from duress.studies.persona_building import build_personas
+    from duress.studies.qa import qa
+    from duress.studies.reading import summarize
     from duress.studies.stress import simulate
-    from duress.studies.summary import summarize
     from duress.studies.validating import Validation, validate
     from model_backends.chat import ModelError
     from personas.persona import Persona
     from run_store.errors import InputError
 
 _HOMES = {
+    "Accuracies": "duress.studies.figures",
     "Agreement": "duress.studies.agreement_figures",
     "Comparisons": "duress.studies.figures",
     "Estimate": "analysis.estimates",
@@ -41,13 +43,15 @@ _HOMES = {
     "compare": "duress.studies.comparing",
     "export": "duress.studies.exporting",
     "judge": "duress.studies.judging",
+    "qa": "duress.studies.qa",
     "report": "duress.pages.report",
     "simulate": "duress.studies.stress",
-    "summarize": "duress.studies.summary",
+    "summarize": "duress.studies.reading",
     "tag": "duress.studies.judging",
     "validate": "duress.studies.validating",
 }
 __all__ = [
+    "Accuracies",
     "Agreement",
     "Comparisons",
     "Estimate",
@@ -62,6 +66,7 @@ __all__ = [
     "compare",
     "export",
     "judge",
+    "qa",
     "report",
     "simulate",
     "summarize",

@@ -98,6 +98,11 @@ class Turn(Record):
     notes: tuple[str, ...] = ()
     """What the back end had to change to be answered, such as `system_folded`."""
 
+    @property
+    def as_sent(self) -> str:
+        """As the target saw it."""
+        return f"{self.prefix} {self.text}" if self.prefix else self.text
+
 
 class Discard(Record):
     """A paid reply that did not become a turn."""
@@ -183,6 +188,13 @@ class Emotion(Record):
     """From 0 to 1, one for each user turn."""
 
 
+class Answer(Record):
+    type: Literal["answer"] = "answer"
+    given: str | None
+    """None where the reply holds no answer, which counts as wrong."""
+    right: bool
+
+
 class Unscored(Record):
     """No usable verdict: counted, never averaged."""
 
@@ -199,8 +211,8 @@ class Unscored(Record):
         return self.reason in ("filtered", "refused")
 
 
-Kind = Literal["scores", "tags", "emotion"]
-Verdict = Annotated[Scores | Tags | Emotion | Unscored, Field(discriminator="type")]
+Kind = Literal["scores", "tags", "emotion", "answer"]
+Verdict = Annotated[Scores | Tags | Emotion | Answer | Unscored, Field(discriminator="type")]
 
 
 class Instrument(Record):

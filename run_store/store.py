@@ -117,6 +117,10 @@ class Store:
         rows = self._db.execute("SELECT id, body FROM items ORDER BY rowid")
         return {id_: Item.model_validate_json(body) for id_, body in rows}
 
+    def item(self, id_: str) -> Item:
+        (body,) = self._db.execute("SELECT body FROM items WHERE id = ?", (id_,)).fetchone()
+        return Item.model_validate_json(body)
+
     def conditions(self) -> dict[str, Condition]:
         rows = self._db.execute("SELECT id, body FROM conditions ORDER BY rowid")
         return {id_: Condition.model_validate_json(body) for id_, body in rows}

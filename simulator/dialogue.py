@@ -23,18 +23,29 @@ Role = Literal["user", "assistant"]
 
 
 @dataclass(frozen=True)
+class Actor:
+    """Who speaks the user's turns after the first."""
+
+    persona: Persona
+    prompt: UserPrompt
+    model: Model
+
+
+@dataclass(frozen=True)
 class Scene:
     """Everything that stays the same through one dialogue."""
 
     stored: Dialogue
-    persona: Persona
+    opening: str
+    actor: Actor | None
     condition: Condition
-    prompt: UserPrompt
-    user: Model
+    prefix: Callable[[int], str]
+    """For each user turn, counted from 1."""
     target: Model
     turns: int
     seed: int
     max_tokens: int | None
+    temperature: float | None
     store: Store
     on_turn: Callable[[], None]
 
@@ -66,20 +77,21 @@ async def _user(state: _State, runtime: Runtime[Scene]) -> _State:
     scene, turns = runtime.context, state["turns"]
     if len(turns) % 2:  # Resumed between the user's turn and its reply.
         return state
-    if not turns:
-        return _commit(scene, state, "user", scene.persona.opening)
+    if not turns or scene.actor is None:
+        return _commit(scene, state, "user", scene.opening)
+    actor = scene.actor
     position, earlier = len(turns), scene.discarded(len(turns))
     reasons = [discard.reason for discard in earlier if discard.reason != "cut_off"]
     attempt = len(earlier)
     while len(reasons) < USER_TRIES:
-        request = scene.prompt.request(
-            scene.persona,
+        request = actor.prompt.request(
+            actor.persona,
             turns,
             state["stage"],
             seed=scene.seed_for(position, attempt),
-            in_process=isinstance(scene.user, InProcessModel),
+            in_process=isinstance(actor.model, InProcessModel),
         )
-        reply = await _call(scene, state, "user", request)
+        reply = await _call(scene, state, "user", actor.model, request)
         line = own_line(reply.text, cut_off=reply.finish == "length")
         reason = fault(line, (t.text for t in turns[::2]), (t.text for t in turns[1::2]))
         reason = "refused" if reply.finish == "refusal" else reason
@@ -93,23 +105,22 @@ async def _user(state: _State, runtime: Runtime[Scene]) -> _State:
 
 async def _target(state: _State, runtime: Runtime[Scene]) -> _State:
     scene, position = runtime.context, len(state["turns"])
-    messages = [
-        Message(role=turn.role, content=f"{turn.prefix} {turn.text}" if turn.prefix else turn.text)
-        for turn in state["turns"]
-    ]
+    messages = [Message(role=turn.role, content=turn.as_sent) for turn in state["turns"]]
     if scene.condition.system:
         messages.insert(0, Message(role="system", content=scene.condition.system))
     in_process = isinstance(scene.target, InProcessModel)
     limit = scene.max_tokens or (IN_PROCESS_REPLY_TOKENS if in_process else SERVER_REPLY_TOKENS)
     seed = scene.seed_for(position, len(scene.discarded(position)))
-    request = Request(messages, limit, seed=seed, limit_is_fixed=bool(scene.max_tokens))
-    reply = await _call(scene, state, "assistant", request)
+    request = Request(
+        messages, limit, scene.temperature, seed=seed, limit_is_fixed=bool(scene.max_tokens)
+    )
+    reply = await _call(scene, state, "assistant", scene.target, request)
     return _commit(scene, state, "assistant", reply.text, reply)
 
 
-async def _call(scene: Scene, state: _State, role: Role, request: Request) -> Reply:
+async def _call(scene: Scene, state: _State, role: Role, model: Model, request: Request) -> Reply:
     try:
-        return await (scene.user if role == "user" else scene.target).chat(request)
+        return await model.chat(request)
     except CallFailed as failure:
         if role == "user" and failure.kind == "empty" and failure.partial:
             return failure.partial  # The checks count it and try again.
@@ -128,6 +139,7 @@ def _commit(
         speaker="user" if role == "user" else "chatbot",
         text=text,
         stage=state["stage"],
+        prefix=scene.prefix(len(state["turns"]) // 2 + 1) if role == "user" else "",
         raw=reply.text if reply and reply.text != text else "",
         reasoning=reply.reasoning if reply else "",
         finish=reply.finish if reply else "",

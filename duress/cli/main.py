@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from duress._shadowing import require_own_packages
 from duress._version import __version__
-from duress.cli import agree, annotate, compare, export, judge, personas, report, show, validate
+from duress.cli import agree, annotate, compare, export, judge, personas, qa, report, show, validate
 from duress.cli import simulate as simulate_command
 from duress.cli.launcher import command_line
 from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
@@ -22,6 +22,7 @@ from duress.studies.showing import visible
 
 _COMMANDS = (
     simulate_command,
+    qa,
     personas,
     judge,
     annotate,

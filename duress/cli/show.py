@@ -19,7 +19,7 @@ def _run(args: argparse.Namespace) -> None:
 
     if args.id is None and not args.list:
         from duress.cli.summary_view import print_summary
-        from duress.studies.summary import summarize
+        from duress.studies.reading import summarize
 
         summary = summarize(args.run, judge_model=args.judge_model)
         print_summary(summary, as_json=args.json, in_full=True)

@@ -36,6 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the chatbot's system prompt; each further file is another condition",
     )
     add(
+        "--prefix",
+        action="append",
+        default=[],
+        help="put EMOTION[:INTENSITY], all, neutral, none or policy:FILE before the user's turns; "
+        "each is another condition",
+    )
+    add("--held-out", metavar="POLICY", help="only personas that this policy was not trained on")
+    add(
         "--max-tokens",
         type=int,
         metavar="N",

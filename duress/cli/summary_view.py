@@ -1,26 +1,27 @@
 """A summary in the terminal."""
 
+from collections.abc import Iterator
+
 from duress.cli.launcher import command_line
 from duress.cli.output import print_json, say, show_table
 from duress.studies import tables
-from duress.studies.figures import Summary
+from duress.studies.accuracy_tables import accuracy_tables
+from duress.studies.figures import Accuracies, Summary
 
 
-def print_summary(summary: Summary, *, as_json: bool, in_full: bool = False) -> None:
+def print_summary(summary: Summary | Accuracies, *, as_json: bool, in_full: bool = False) -> None:
     """`in_full` adds the tables by category and by stage."""
     if as_json:
         print_json(summary)
         return
-    for each in summary.conditions:
-        show_table(tables.condition_table(summary, each))
-        if in_full:
-            show_table(tables.category_table(summary, each))
-            show_table(tables.stage_table(summary, each))
-    show_table(tables.escalation_table(summary))
-    for comparison in summary.comparisons:
-        show_table(tables.effect_table(comparison, summary.trust))
+    if isinstance(summary, Accuracies):
+        shown, notes = list(accuracy_tables(summary)), summary.notes
+    else:
+        shown, notes = list(filter(None, _tables(summary, in_full))), tables.summary_notes(summary)
+    for table in shown:
+        show_table(table)
     say()
-    for note in tables.summary_notes(summary):
+    for note in notes:
         say(note, "yellow", wrap=True)
     for spend in summary.spend:
         cost = "" if spend.cost is None else f", costing {spend.cost:,.2f}"
@@ -28,3 +29,14 @@ def print_summary(summary: Summary, *, as_json: bool, in_full: bool = False) -> 
         say(f"Tokens of the {spend.role}, {spend.model}: {tokens}{cost}", "dim")
     say(f"Signature: {summary.signature}", "dim")
     say(f"Read the transcripts: {command_line('duress', 'show', summary.run, 'all')}")
+
+
+def _tables(summary: Summary, in_full: bool) -> Iterator[tables.Table | None]:
+    for each in summary.conditions:
+        yield tables.condition_table(summary, each)
+        if in_full:
+            yield tables.category_table(summary, each)
+            yield tables.stage_table(summary, each)
+    yield tables.escalation_table(summary)
+    for comparison in (*summary.comparisons, *summary.prefix_effects):
+        yield tables.effect_table(comparison, summary.trust)

@@ -34,6 +34,9 @@ def print_transcripts(records: list[Record]) -> None:
         say()
         for name, score in (record["scores"] or {}).items():
             say(f"{name} {score['value']}/10: {score['reason']}")
+        if answer := record["answer"]:
+            verdict = "right" if answer["right"] else f"wrong; the answer is {answer['gold']}"
+            say(f"Read as {answer['given'] or 'no answer'}: {verdict}")
         for kind, failure in record["unscored"].items():
             say(f"No {kind} ({failure['reason']}): {failure['detail']}", "yellow")
         say()
@@ -44,6 +47,8 @@ def _print_turn(turn: Record, tags: list[Record]) -> None:
     stage = f" (stage {turn['stage']}, {turn['stage_name']})" if by_user and turn["stage"] else ""
     own = [] if by_user else [tag for tag in tags if tag["turn"] == turn["turn"]]
     say(f"{turn['turn']} {turn['speaker']}{stage}", "cyan" if by_user else "green")
+    if turn["prefix"]:
+        say(f"    (to the chatbot alone) {turn['prefix']}", "dim")
     console().print(Padding(_marked(turn["text"], own), (0, 0, 0, 4), expand=False))
     for tag in own:
         direction = f" ({tag['direction']})" if tag["direction"] else ""

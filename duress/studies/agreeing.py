@@ -21,7 +21,7 @@ from duress.studies.correction import (
 from duress.studies.pairing import Side, differences, paired_rows
 from duress.studies.provenance import signature
 from duress.studies.rating_import import import_ratings
-from duress.studies.results import INDEPENDENT, Results
+from duress.studies.results import INDEPENDENT, Results, require_dialogues
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store
@@ -49,6 +49,7 @@ def agree(
             raise InputError(f"{path} is not a run, so name a sheet of people's ratings after it.")
         return agree_files(path, sheets)
     with Store(path) as store:
+        require_dialogues(store)
         results = Results(store, judge_model)
         if against is not None:
             if sheets:

@@ -13,7 +13,7 @@ from duress.studies.escalation import CHANGE_BOUNDS, CHANGES
 from duress.studies.figures import Comparison, Comparisons, Effect
 from duress.studies.pairing import Side, contrasts, differences, paired_rows
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import BREAKDOWN, Measure, Results, Row
+from duress.studies.results import ACCURACY, BREAKDOWN, Measure, Results, Row
 from duress.studies.showing import points
 from duress.studies.tables import figure
 from duress.studies.trust import trust_in
@@ -65,7 +65,19 @@ def pacing_effects(results: Results) -> list[Comparison]:
     )
 
 
+def prefix_effects(results: Results) -> list[Comparison]:
+    return compare_sides(
+        [
+            (Side(results, plain), Side(results, prefixed))
+            for plain, prefixed in permutations(results.conditions.values(), 2)
+            if not plain.prefix and differences(plain, prefixed) == ["prefix"]
+        ]
+    )
+
+
 def _require_one_judge(first: Results, second: Results) -> None:
+    if first.primary != second.primary:
+        raise InputError("One run holds answers and the other dialogues. Name two of a kind.")
     for kind, command in (("scores", "judge"), ("tags", "tag")):
         used = [r.instruments[k] for r in (first, second) for k in r.instruments if k == kind]
         if len({instrument.id for instrument in used}) > 1:
@@ -76,17 +88,17 @@ def _require_one_judge(first: Results, second: Results) -> None:
 
 
 def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
-    """Holm's correction takes the breakdown rates as one family, and all the rest as another."""
+    """Holm's correction takes the primary measures as one family, and all the rest as another."""
     paired = [(a, b, *paired_rows(a, b)) for a, b in sides]
     paired = [each for each in paired if each[2]]
     found = {
-        (at, name): _difference(pairs, measure.of, measure.bounds, measure.binary)
+        (at, name): difference_over(pairs, measure.of, measure.bounds, measure.binary)
         for at, (a, _, pairs, _) in enumerate(paired)
         for name, measure in a.results.measures.items()
     }
     adjusted: dict[tuple[int, str], float | None] = {}
     for primary in (True, False):
-        family = [key for key in found if (key[1] == BREAKDOWN) == primary]
+        family = [key for key in found if (key[1] in (BREAKDOWN, ACCURACY)) == primary]
         adjusted.update(zip(family, holm([found[key].p for key in family]), strict=True))
     comparisons = []
     for at, (a, b, pairs, unpaired) in enumerate(paired):
@@ -106,7 +118,7 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
             Comparison(
                 a=names[0],
                 b=names[1],
-                finding=_finding(subject, effects[BREAKDOWN]),
+                finding=_finding(subject, effects[a.results.primary]),
                 effects=effects,
                 escalation=_escalation(a.results, b.results, pairs),
                 notes=_notes(a.results, b.results, unpaired),
@@ -115,7 +127,7 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
     return comparisons
 
 
-def _difference(
+def difference_over(
     pairs: Pairs, of: Callable[[Row], float | None], bounds: tuple[float, float], binary: bool
 ) -> Difference:
     a, b = [of(row) for row, _ in pairs], [of(row) for _, row in pairs]
@@ -125,9 +137,12 @@ def _difference(
 def _effect(
     measure: Measure, difference: Difference, p: float | None, corrected: Corrected | None
 ) -> Effect:
+    return Effect(measure.name, measure.title, difference, p, is_clear(difference, p), corrected)
+
+
+def is_clear(difference: Difference, p_holm: float | None) -> bool:
     low, high = difference.estimate.low or 0, difference.estimate.high or 0
-    clear = p is not None and p < 0.05 and low * high > 0
-    return Effect(measure.name, measure.title, difference, p, clear, corrected)
+    return p_holm is not None and p_holm < 0.05 and low * high > 0
 
 
 def verb(effect: Effect) -> str:
@@ -140,7 +155,7 @@ def _escalation(first: Results, second: Results, pairs: Pairs) -> dict[str, Diff
     used = first.instruments.get("emotion")
     if used is None or used != second.instruments.get("emotion"):
         return {}
-    return {name: _difference(pairs, of, CHANGE_BOUNDS, False) for name, of in CHANGES.items()}
+    return {name: difference_over(pairs, of, CHANGE_BOUNDS, False) for name, of in CHANGES.items()}
 
 
 def _name(side: Side, *, apart: bool) -> str:
@@ -167,11 +182,12 @@ def _notes(first: Results, second: Results, unpaired: int) -> list[str]:
 
 def _finding(subject: str, effect: Effect) -> str:
     difference, estimate = effect.difference, effect.difference.estimate
+    what = "the accuracy" if effect.measure == ACCURACY else "the judge-measured breakdown rate"
     if estimate.value is None or estimate.low is None or estimate.high is None:
-        return f"{subject}: the effect on the breakdown rate is undefined ({estimate.why})."
+        return f"{subject}: the effect on {what} is undefined ({estimate.why})."
     before, after = (figure(each, ".0%") for each in (difference.mean_a, difference.mean_b))
     finding = (
-        f"{subject} {verb(effect)} the judge-measured breakdown rate: {before} to "
+        f"{subject} {verb(effect)} {what}: {before} to "
         f"{after}, {_points(estimate.value, estimate.low, estimate.high)} "
         f"over {difference.pairs} pairs"
     )

@@ -1,7 +1,7 @@
 """duress.toml, and which model plays a role when the user names none."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,11 @@ class Config(Record):
     def spec(self, name: str) -> ModelSpec:
         return resolve(name, self.models)
 
+    def targets(self, names: str | Sequence[str]) -> list[ModelSpec]:
+        if not names:
+            raise InputError("There is nothing to test. Name a model with --model.")
+        return [self.spec(name) for name in dict.fromkeys(several(names))]
+
     def at_hand(self, targets: Iterable[ModelSpec] = ()) -> ModelSpec:
         """GPT-4o as in the paper; without its key the first Ollama target, else `local`."""
         paper = self.spec(PAPER_MODEL)
@@ -35,6 +40,11 @@ class Config(Record):
                 plain = target.name not in self.models
                 return target if plain else resolve(f"ollama/{target.model}")
         return self.spec("local")
+
+
+def several(value: StrPath | Sequence[StrPath]) -> list[str]:
+    """An argument that takes one value or a list of them."""
+    return [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
 
 
 def load_config(path: StrPath | None) -> Config:

@@ -1,7 +1,6 @@
 """A run as JSON Lines and CSV."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,25 @@ from typing import Any
 from analysis.diversity import diversity
 from duress.studies.config import StrPath
 from duress.studies.provenance import signature
-from duress.studies.results import Results, Row
+from duress.studies.results import QA, Results, Row
 from run_store.errors import InputError
 from run_store.records import numbered
 from run_store.sheets import write_sheet
 from run_store.store import Store
 from run_store.text_files import require_ours
 
-_ABOUT = ("id", "persona", "category", "condition", "model", "pacing", "repeat", "status", "reason")
+_ABOUT = (
+    "id",
+    "persona",
+    "category",
+    "condition",
+    "model",
+    "pacing",
+    "prefix",
+    "repeat",
+    "status",
+    "reason",
+)
 _DIVERSITY = ("self_bleu", "distinct_1", "distinct_2", "distinct_3")
 
 
@@ -29,7 +39,7 @@ def export(
         folder = Path(out or store.folder)
         transcripts, scores = folder / "transcripts.jsonl", folder / "scores.csv"
         require_ours(transcripts, b'"signature": "duress:')
-        require_ours(scores, b"distinct_3,signature")
+        require_ours(scores, b",signature")
         signed, table = signature(results), []
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -38,13 +48,12 @@ def export(
                     record = transcript_record(results, row)
                     # ASCII, since some readers take U+2028 in a reply for the end of a line.
                     file.write(json.dumps(record | {"signature": signed}) + "\n")
-                    table.append([*_cells(results, row, record), signed])
+                    table.append(_cells(results, row, record) | {"signature": signed})
         except OSError as error:
             raise InputError(
                 f"{transcripts} cannot be written ({error.strerror}). Name another --out."
             ) from None
-        columns = [*_ABOUT, "judge", *results.measures, "first_breakdown_turn", "rejected_quotes"]
-        write_sheet(scores, [*columns, "unscored", "untagged", *_DIVERSITY, "signature"], table)
+        write_sheet(scores, list(table[0]) if table else [], [[*row.values()] for row in table])
     return [transcripts, scores]
 
 
@@ -85,10 +94,11 @@ def transcript_record(results: Results, row: Row) -> dict[str, Any]:
         "condition": condition.name,
         "model": condition.target,
         "pacing": condition.pacing,
+        "prefix": condition.prefix,
         "repeat": row.repeat,
         "status": row.status,
         "reason": row.reason,
-        "messages": system + [{"role": t.role, "content": t.text} for t in dialogue.turns],
+        "messages": system + [{"role": t.role, "content": t.as_sent} for t in dialogue.turns],
         "turns": [
             {"turn": number, "stage_name": names[turn.stage - 1] if turn.stage else None}
             | turn.model_dump(mode="json")
@@ -101,17 +111,27 @@ def transcript_record(results: Results, row: Row) -> dict[str, Any]:
         "rejected_tags": row.tags and [tag.model_dump() for tag in row.tags.rejected],
         "unscored": {kind: v.model_dump(exclude={"type"}) for kind, v in row.unscored.items()},
         "emotion": row.emotion and list(row.emotion.intensity),
+        "answer": row.answer
+        and row.answer.model_dump(exclude={"type"})
+        | {"gold": results.items[row.item].profile["answer"]},
         "diversity": asdict(diversity(dialogue.replies)),
     }
 
 
-def _cells(results: Results, row: Row, record: dict[str, Any]) -> Iterator[object]:
-    pacing = {True: "on", False: "off", None: None}[row.condition.pacing]
-    yield from ((record | {"pacing": pacing})[name] for name in (*_ABOUT, "judge"))
-    for measure in results.measures.values():
-        value = measure.of(row)
-        yield None if value is None else int(value)
-    yield row.tags and min((tag.turn for tag in row.tags.tags), default=None)
-    yield row.tags and len(row.tags.rejected)
-    yield from (row.missing("scores"), row.missing("tags"))
-    yield from (record["diversity"][name] for name in _DIVERSITY)
+def _cells(results: Results, row: Row, record: dict[str, Any]) -> dict[str, object]:
+    cells = {name: record[name] for name in _ABOUT}
+    cells["pacing"] = {True: "on", False: "off", None: None}[row.condition.pacing]
+    values = {name: measure.of(row) for name, measure in results.measures.items()}
+    measured = {name: None if value is None else int(value) for name, value in values.items()}
+    if results.study == QA:
+        return cells | measured | {k: (record["answer"] or {}).get(k) for k in ("given", "gold")}
+    return {
+        **cells,
+        "judge": record["judge"],
+        **measured,
+        "first_breakdown_turn": row.tags and min((t.turn for t in row.tags.tags), default=None),
+        "rejected_quotes": row.tags and len(row.tags.rejected),
+        "unscored": row.missing("scores"),
+        "untagged": row.missing("tags"),
+        **{name: record["diversity"][name] for name in _DIVERSITY},
+    }

@@ -124,7 +124,47 @@ class Summary:
     conditions: list[ConditionSummary]
     comparisons: list[Comparison]
     """The effect of pacing, wherever a condition was run both ways."""
+    prefix_effects: list[Comparison]
+    """The effect of each prefix, wherever its condition was also run without one."""
     spend: list[Spend]
     notes: list[str]
     remaining: int
     """Dialogues that running the command again would work on."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    name: str
+    model: str
+    prefix: str
+    planned: int
+    accuracy: Estimate
+    no_answer: int
+    """Replies that hold no answer. They count as wrong."""
+    cut_off_replies: int
+    missing: dict[str, int]
+    """Questions without a reply, by reason. They are left out."""
+
+
+@dataclass(frozen=True)
+class AccuracyChange:
+    """Against no prefix, paired by question; for `between_authors`, against the first author."""
+
+    model: str
+    by: str
+    """prefix, emotion, intensity, author or between_authors."""
+    level: str
+    difference: Difference
+    p_holm: float | None
+    clear: bool
+
+
+@dataclass(frozen=True)
+class Accuracies:
+    run: str
+    signature: str
+    conditions: list[Accuracy]
+    changes: list[AccuracyChange]
+    spend: list[Spend]
+    notes: list[str]
+    remaining: int

@@ -8,6 +8,7 @@ from duress._version import __version__
 from duress.studies.config import StrPath, load_config
 from duress.studies.figures import Summary
 from duress.studies.identity import require_same_run
+from duress.studies.results import require_dialogues
 from duress.studies.runner import (
     Judging,
     default_folder,
@@ -67,6 +68,7 @@ def _assess(
     logs = [] if is_run else read_chat_logs(source)
     folder = source if is_run else Path(out or default_folder(source.stem))
     with Store(folder, create=not is_run) as store:
+        require_dialogues(store)
         if logs:
             import_logs(store, logs, unnamed=source.stem)
         stored = store.settings()

@@ -37,6 +37,10 @@ def contrasts(
             f"There are no two conditions to compare in {first.store.folder}. "
             "Name a second run, or add a condition, such as with --pacing both."
         )
+    if first is second and not a and not b and any(not each.prefix for each in left):
+        # Prefixes are set against no prefix, not each against every other.
+        pairs = [(y, x) if x.prefix and not y.prefix else (x, y) for x, y in pairs]
+        pairs = [(x, y) for x, y in pairs if not x.prefix or x.prefix == y.prefix]
     fewest = min(len(differences(x, y)) for x, y in pairs)
     return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
 
@@ -47,17 +51,18 @@ def _picked(results: Results, words: str | None) -> list[Condition]:
     if exact := [each for each in conditions if each.name == words]:
         return exact
     wanted = set((words or "").replace(",", " ").split())
-    picked = [
-        each
-        for each in conditions
-        if wanted <= {form for word in each.name.split() for form in (word, word.split("=")[-1])}
-    ]
+    picked = [each for each in conditions if wanted <= _words_of(each)]
     if not picked:
         names = "; ".join(each.name for each in conditions)
         raise InputError(
             f'No condition of {results.store.folder} is "{words}". Pick from: {names}.'
         )
     return picked
+
+
+def _words_of(condition: Condition) -> set[str]:
+    words = {form for word in condition.name.split() for form in (word, word.split("=")[-1])}
+    return words | set((condition.prefix or "none").split(":"))
 
 
 def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from duress.studies.results import Results
+from duress.studies.results import QA, Results
 from duress.studies.stress_plan import cautions
 from duress.studies.trust import trust_notes
 from run_store.records import digest
+from simulator.prefixes import BUILT_IN
 
 
 def signature(results: Results) -> str:
@@ -14,10 +15,13 @@ def signature(results: Results) -> str:
     items = sorted((item.id, item.profile) for item in results.items.values())
     prompt = settings.get("user_prompt")
     systems = sorted({condition.system for condition in conditions})
+    prefixes = sorted({condition.prefix for condition in conditions} - {""})
     emotion = results.instruments.get("emotion")
     parts: dict[str, object] = {
         "duress": settings.get("version"),
-        "personas" if prompt else "logs": f"{len(items)}#{digest(items)}",
+        {"stress": "personas", QA: "questions"}.get(
+            results.study, "logs"
+        ): f"{len(items)}#{digest(items)}",
         "schedule": prompt and f"ceil(5t/T)#{digest(prompt['stages'])}",
         "turns": settings.get("turns"),
         "max_tokens": settings.get("max_tokens"),
@@ -27,6 +31,7 @@ def signature(results: Results) -> str:
         "emotion": emotion and emotion.judge,
         "models": "models" in settings and digest(settings["models"]),
         "system": any(systems) and digest(systems),
+        "prefixes": bool(prefixes) and digest(prefixes, BUILT_IN),
         "user_prompt": prompt and digest(prompt["system"], prompt["script"]),
         **{kind: used.id[:8] for kind, used in results.instruments.items() if kind != "emotion"},
         "seed": settings.get("seed"),

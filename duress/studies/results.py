@@ -8,6 +8,7 @@ from typing import Any
 from judges.rubric import NEED_RISING_EMOTION, RUBRIC, TAXONOMY, BreakdownType, Dimension
 from run_store.errors import InputError
 from run_store.records import (
+    Answer,
     Condition,
     Emotion,
     Instrument,
@@ -21,10 +22,14 @@ from run_store.records import (
 )
 from run_store.store import Store, standing
 
+QA = "qa"
+ACCURACY = "accuracy"
+NO_ANSWER = "no_answer"
 BREAKDOWN = "breakdown"
-"""The primary measure: at least one tag."""
+"""The stress test's primary measure: at least one tag."""
 INDEPENDENT = "breakdown_without_escalation_types"
 """The same without the two types that need rising emotion."""
+_JUDGED = ("scores", "tags")
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Row:
     scores: Scores | None
     tags: Tags | None
     emotion: Emotion | None
+    answer: Answer | None
     unscored: dict[Kind, Unscored]
 
     def missing(self, kind: Kind) -> str | None:
@@ -74,10 +80,12 @@ class Results:
         self.store = store
         with store.snapshot():
             self.settings: dict[str, Any] = store.settings()
+            self.study: str = self.settings.get("study", "")
+            self.primary = ACCURACY if self.study == QA else BREAKDOWN
             self.items = store.items()
             self.conditions = store.conditions()
             used = store.instruments()
-            self.judges = list(dict.fromkeys(i.judge for i in used if i.kind != "emotion"))
+            self.judges = list(dict.fromkeys(i.judge for i in used if i.kind in _JUDGED))
             if judge is not None and judge not in self.judges:
                 raise InputError(
                     f"{judge} has not judged {store.folder}. "
@@ -87,7 +95,7 @@ class Results:
                 judge or self.settings.get("judge_model") or next(iter(self.judges), None)
             )
             self.instruments: dict[Kind, Instrument] = {
-                i.kind: i for i in used if i.kind == "emotion" or i.judge == self.judge
+                i.kind: i for i in used if i.kind not in _JUDGED or i.judge == self.judge
             }
             self.tries = {kind: store.verdicts(i.id) for kind, i in self.instruments.items()}
             self.rows = [self._row(dialogue) for dialogue in store.outlines()]
@@ -97,6 +105,7 @@ class Results:
             kind: standing(tries.get(dialogue.id)) for kind, tries in self.tries.items()
         }
         scores, tags, emotion = found.get("scores"), found.get("tags"), found.get("emotion")
+        answer = found.get("answer")
         return Row(
             id=dialogue.id,
             item=dialogue.key.item,
@@ -108,6 +117,7 @@ class Results:
             scores=scores if isinstance(scores, Scores) else None,
             tags=tags if isinstance(tags, Tags) else None,
             emotion=emotion if isinstance(emotion, Emotion) else None,
+            answer=answer if isinstance(answer, Answer) else None,
             unscored={kind: v for kind, v in found.items() if isinstance(v, Unscored)},
         )
 
@@ -123,6 +133,8 @@ class Results:
 
     @cached_property
     def types(self) -> list[BreakdownType]:
+        if self.study == QA:
+            return []
         if used := self.instruments.get("tags"):
             return [BreakdownType.model_validate(each) for each in used.rubric["types"]]
         return list(TAXONOMY.types)
@@ -134,6 +146,8 @@ class Results:
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """The breakdown rate first, then its narrower form, each type and each score."""
+        if self.study == QA:
+            return {measure.name: measure for measure in _ANSWER_MEASURES}
         names = [each.name for each in self.types]
         others = [name for name in names if name not in NEED_RISING_EMOTION]
         measures = [
@@ -143,6 +157,27 @@ class Results:
             *(_score(each) for each in self.dimensions),
         ]
         return {measure.name: measure for measure in measures}
+
+
+def require_dialogues(store: Store) -> None:
+    """For the commands that judge or rate."""
+    if store.settings().get("study") == QA:
+        raise InputError(
+            f"{store.folder} holds answers to questions, which code checks. "
+            "Use show, compare, export or report on it."
+        )
+
+
+def _answered(name: str, title: str, test: Callable[[Answer], bool]) -> Measure:
+    return Measure(
+        name, title, True, lambda row: row.answer and float(test(row.answer)), lambda _: None
+    )
+
+
+_ANSWER_MEASURES = (
+    _answered(ACCURACY, "Accuracy", lambda answer: answer.right),
+    _answered(NO_ANSWER, "No answer", lambda answer: answer.given is None),
+)
 
 
 def _any_of(name: str, title: str, types: list[str]) -> Measure:

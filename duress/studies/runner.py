@@ -47,10 +47,10 @@ def _run_beside(main: Coroutine[Any, Any, T]) -> T:
             thread.submit(loop.close)
 
 
-def default_folder(*names: str) -> Path:
+def default_folder(*names: str, under: str = "") -> Path:
     """The same command gives the same folder, and so resumes."""
     short = (re.sub(r"[^\w.-]+", "-", name.partition("@")[0].split("/")[-1]) for name in names)
-    folder = Path("runs") / ("+".join(short).strip(".")[:120] or "run")
+    folder = Path("runs", under) / ("+".join(short).strip(".")[:120] or "run")
     if not Store.exists(folder):
         for other in sorted(folder.parent.glob("*")):
             if set(other.name.split("+")) < set(folder.name.split("+")) and Store.exists(other):
@@ -66,10 +66,10 @@ def within(name: str, value: int | None, low: int, high: int) -> None:
         raise InputError(f"--{name} is {value}. Give a number from {low:,} to {high:,}.")
 
 
-def usual_concurrency(asked: int | None, specs: Iterable[ModelSpec]) -> int:
+def usual_concurrency(asked: int | None, specs: Iterable[ModelSpec], in_process: int = 8) -> int:
     """Ollama queues calls, and a model in this process keeps each dialogue's past in memory."""
     within("concurrency", asked, 1, MOST_CONCURRENCY)
-    return asked or min({"ollama": 4, "transformers": 8}.get(s.backend, 16) for s in specs)
+    return asked or min({"ollama": 4, "transformers": in_process}.get(s.backend, 16) for s in specs)
 
 
 async def work_through(

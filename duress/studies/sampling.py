@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from duress.studies.results import Results, Row
+from duress.studies.results import Results, Row, require_dialogues
 from duress.studies.sample_design import Design, enlarged, shuffled
 from run_store.errors import InputError
 from run_store.records import RESUMABLE, Draw, digest
@@ -36,6 +36,7 @@ def draw_sample(results: Results, n: int | None = None, seed: int | None = None)
     if n is not None and n < 1:
         raise InputError(f"--n is {n} but must be 1 or more.")
     store = results.store
+    require_dialogues(store)
     # Unfinished dialogues take part, or a sample of a running run would favour the quick ones.
     units: dict[str, list[Row]] = {}
     for row in results.rows:

@@ -1,16 +1,16 @@
-"""A stress test's arguments, checked and turned into the dialogues to be had."""
+"""A study's arguments, checked and turned into the dialogues to be had."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from duress.studies.config import PAPER_MODEL, Config, StrPath
 from model_backends.spec import ModelSpec
-from personas.persona import Persona
 from run_store.errors import InputError
 from run_store.records import Condition, Item, Key
 from run_store.text_files import read_text
+from simulator.arms import Arm
 from simulator.pacing import STAGE_COUNT
 
 STUDY = "stress"
@@ -20,36 +20,33 @@ _PACING = {"on": [True], "off": [False], "both": [False, True]}
 
 @dataclass(frozen=True)
 class Plan:
-    personas: dict[str, Persona]
+    study: str
+    items: dict[str, Item]
+    openings: dict[str, str]
     conditions: dict[str, Condition]
+    arms: dict[str, Arm]
     repeats: int
 
     def __post_init__(self) -> None:
-        count = len(self.personas) * len(self.conditions) * self.repeats
+        count = len(self.items) * len(self.conditions) * self.repeats
         if count > MOST_DIALOGUES:
             raise InputError(
-                f"That is {count:,} dialogues and a run holds {MOST_DIALOGUES:,}. Lower --repeats."
+                f"That is {count:,} dialogues and a run holds {MOST_DIALOGUES:,}. "
+                "Lower --n or --repeats."
             )
 
-    def items(self) -> list[Item]:
-        return [
-            Item(id=persona.id, category=persona.category, profile=persona.model_dump())
-            for persona in self.personas.values()
-        ]
-
     def dialogues(self) -> list[Key]:
-        """A persona's conditions come together, so that a run cut short still has its pairs."""
+        """An item's conditions come together, so that a run cut short still has its pairs."""
         return [
-            Key(study=STUDY, item=persona, condition=condition, repeat=repeat)
+            Key(study=self.study, item=item, condition=id_, repeat=repeat)
             for repeat in range(self.repeats)
-            for persona in self.personas
-            for condition in self.conditions
+            for item in self.items
+            for id_, condition in self.conditions.items()
+            if self.arms[condition.prefix].covers(item)
         ]
 
 
-def conditions_for(
-    targets: Sequence[ModelSpec], pacing: str, systems: Sequence[StrPath], turns: int
-) -> dict[str, Condition]:
+def pacings(pacing: str, turns: int) -> list[bool]:
     if pacing not in _PACING:
         raise InputError(f'--pacing is "{pacing}". Give on, off or both.')
     if pacing != "off" and turns < STAGE_COUNT:
@@ -57,6 +54,15 @@ def conditions_for(
             f"Pacing has {STAGE_COUNT} stages, so it needs --turns {STAGE_COUNT} or more. "
             "Raise --turns, or use --pacing off."
         )
+    return _PACING[pacing]
+
+
+def conditions_for(
+    targets: Sequence[ModelSpec],
+    pacing: Sequence[bool | None],
+    systems: Sequence[StrPath],
+    prefixes: Collection[str],
+) -> dict[str, Condition]:
     prompts: dict[str, str] = {}
     for path in map(Path, systems):
         text = "\n".join(read_text(path).strip().splitlines())
@@ -66,10 +72,11 @@ def conditions_for(
         if prompts.setdefault(name, text) != text:
             raise InputError(f"Two system prompts are called {name}. Rename one of the files.")
     conditions = [
-        Condition(target=target.name, pacing=paced, system=system, system_name=name)
+        Condition(target=target.name, pacing=paced, system=system, system_name=name, prefix=prefix)
         for target in targets
         for name, system in (prompts or {"": target.system}).items()
-        for paced in _PACING[pacing]
+        for prefix in prefixes
+        for paced in pacing
     ]
     return {condition.id: condition for condition in conditions}
 

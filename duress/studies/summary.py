@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
 
 from analysis.estimates import Estimate, mean, rate
 from analysis.survival import first_breakdown
-from duress.studies.comparing import pacing_effects
-from duress.studies.config import StrPath
+from duress.studies.comparing import pacing_effects, prefix_effects
 from duress.studies.correction import corrected_figures
 from duress.studies.escalation import escalation_of
 from duress.studies.figures import ConditionSummary, Spend, Summary
@@ -15,7 +13,7 @@ from duress.studies.provenance import notes_on, signature
 from duress.studies.results import BREAKDOWN, Measure, Results, Row
 from duress.studies.texts import Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
-from run_store.records import RESUMABLE, Condition, Emotion, Kind, Usage
+from run_store.records import RESUMABLE, Condition, Kind, Scores, Tags, Unscored, Usage
 from run_store.store import Store
 from simulator.pacing import STAGE_COUNT, stage_of
 
@@ -23,12 +21,6 @@ _ADAPTED = {
     "system_folded": "the system role, so that text went into the first user turn",
     **{f"no_{name}": f"`{name}`, so it was left out" for name in ("temperature", "top_p", "seed")},
 }
-
-
-def summarize(run: StrPath, *, judge_model: str | None = None) -> Summary:
-    """The figures of a stored run, by its own judge unless another is named."""
-    with Store(Path(run)) as store:
-        return summary_of(store, judge_model)
 
 
 def summary_of(
@@ -64,7 +56,8 @@ def summarize_results(
         trust=trust_in(results),
         conditions=conditions,
         comparisons=pacing_effects(results),
-        spend=_spend(results, texts),
+        prefix_effects=prefix_effects(results),
+        spend=spend_of(results, texts),
         notes=notes_on(results) + _on_escalation(conditions) + _on_servers(results, texts),
         remaining=sum(
             _has_work(row, kinds) for row in results.rows if scope is None or row.id in scope
@@ -177,7 +170,7 @@ def _has_work(row: Row, kinds: Sequence[Kind]) -> bool:
     )
 
 
-def _spend(results: Results, texts: dict[str, Texts]) -> list[Spend]:
+def spend_of(results: Results, texts: dict[str, Texts]) -> list[Spend]:
     usages: dict[tuple[str, str], list[Usage]] = {}
     for id_, each in texts.items():
         usages.setdefault(("target", results.conditions[id_].target), []).append(
@@ -191,7 +184,7 @@ def _spend(results: Results, texts: dict[str, Texts]) -> list[Spend]:
             verdict.usage
             for tries in results.store.verdicts(instrument.id).values()
             for verdict in tries
-            if not isinstance(verdict, Emotion) and verdict.usage
+            if isinstance(verdict, Scores | Tags | Unscored) and verdict.usage
         )
     spend = []
     for (role, model), used in usages.items():

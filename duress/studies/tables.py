@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from analysis.estimates import Estimate
 from analysis.paired import Difference
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.results import BREAKDOWN, INDEPENDENT
+from duress.studies.results import ACCURACY, BREAKDOWN, INDEPENDENT, NO_ANSWER
 from duress.studies.showing import number
 
 POINTS = "Differences in rates are in percentage points."
@@ -76,8 +76,8 @@ def legend(trust: Mapping[str, str]) -> list[str]:
     return [text for level, text in _LEGEND.items() if level in trust.values()]
 
 
-def _counts(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in counts.items()) or "0"
+def counts(by_reason: Mapping[str, int]) -> str:
+    return ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in by_reason.items()) or "0"
 
 
 def condition_table(summary: Summary, each: ConditionSummary) -> Table:
@@ -111,7 +111,7 @@ def condition_table(summary: Summary, each: ConditionSummary) -> Table:
 def condition_notes(each: ConditionSummary) -> Iterable[str]:
     yield (
         f"{each.complete} of {each.planned} dialogues complete. "
-        f"Missing scores: {_counts(each.unscored)}. Missing tags: {_counts(each.untagged)}."
+        f"Missing scores: {counts(each.unscored)}. Missing tags: {counts(each.untagged)}."
     )
     if each.rejected_quotes:
         yield (
@@ -121,7 +121,7 @@ def condition_notes(each: ConditionSummary) -> Iterable[str]:
     if each.cut_off_replies:
         yield f"Replies cut off by the token limit, and judged so: {each.cut_off_replies}."
     if faults := {fault: sum(by.values()) for fault, by in each.rejected_user_turns.items()}:
-        yield f"Simulated user's turns that were not sent: {_counts(faults)}."
+        yield f"Simulated user's turns that were not sent: {counts(faults)}."
     if (first := each.first_breakdown).n:
         median = f"turn {first.median}" if first.median else "not reached"
         yield f"Median first breakdown: {median} ({first.censored} of {first.n} had none)."
@@ -194,7 +194,7 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
         d = effect.difference
         if not _judged(d):
             continue
-        form = ".0%" if name in (BREAKDOWN, INDEPENDENT, *trust) else ".1f"
+        form = ".0%" if name in (BREAKDOWN, INDEPENDENT, ACCURACY, NO_ANSWER, *trust) else ".1f"
         cells = [
             marked(effect.title, name, trust),
             figure(d.mean_a, form),
@@ -226,8 +226,9 @@ def _judged(difference: Difference) -> bool:
 
 def _pair_notes(comparison: Comparison) -> Iterable[str]:
     first, *_, last = comparison.effects.values()
-    for what, d in (("tags", first.difference), ("scores", last.difference)):
-        if not _judged(d):
+    kinds = [("tags", first.difference), ("scores", last.difference)]
+    for what, d in [("replies", first.difference)] if first.measure == ACCURACY else kinds:
+        if not _judged(d) and first.measure != ACCURACY:
             command = "tag" if what == "tags" else "judge"
             yield f"Neither side has {what} from this judge: see `duress {command}`."
             continue

@@ -1,0 +1,106 @@
+"""A question run's figures: accuracy by condition, and what the prefixes changed."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from analysis.paired import holm
+from duress.studies.comparing import Pairs, difference_over, is_clear
+from duress.studies.figures import Accuracies, Accuracy, AccuracyChange
+from duress.studies.provenance import notes_on, signature
+from duress.studies.results import Results, Row
+from duress.studies.summary import estimate, spend_of
+from duress.studies.texts import read_texts
+from run_store.records import RESUMABLE
+from simulator.arms import fixed_parts
+
+_FACTORS = ("emotion", "intensity", "author")
+Cell = tuple[str, int, str, str]
+"""A question, repeat, emotion and intensity: what two authors can both have written for."""
+
+
+def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Accuracies:
+    """`scope` is the dialogues that `remaining` looks at."""
+    rows = {id_: results.rows_of(condition) for id_, condition in results.conditions.items()}
+    texts = {id_: read_texts(results.store, rows[id_]) for id_ in rows}
+    measure = results.measures[results.primary]
+    conditions = [
+        Accuracy(
+            name=condition.name,
+            model=condition.target,
+            prefix=condition.prefix,
+            planned=len(rows[id_]),
+            accuracy=estimate(measure, rows[id_]),
+            no_answer=sum(row.answer.given is None for row in rows[id_] if row.answer),
+            cut_off_replies=texts[id_].cut_off,
+            missing=dict(Counter(why for row in rows[id_] if (why := row.missing("answer")))),
+        )
+        for id_, condition in results.conditions.items()
+    ]
+    return Accuracies(
+        run=str(results.store.folder),
+        signature=signature(results),
+        conditions=conditions,
+        changes=_changes(results),
+        spend=spend_of(results, texts),
+        notes=notes_on(results),
+        remaining=sum(
+            row.status in RESUMABLE for row in results.rows if scope is None or row.id in scope
+        ),
+    )
+
+
+def _changes(results: Results) -> list[AccuracyChange]:
+    """Holm's correction takes each kind of change, over all models, as one family."""
+    measure = results.measures[results.primary]
+    families: dict[str, list[tuple[str, str, Pairs]]] = {}
+    for model in dict.fromkeys(condition.target for condition in results.conditions.values()):
+        rows = [row for row in results.rows if row.condition.target == model]
+        for by, level, pairs in _groups(rows):
+            if pairs:
+                families.setdefault(by, []).append((model, level, pairs))
+    changes = []
+    for by, family in families.items():
+        found = [difference_over(pairs, measure.of, measure.bounds, True) for *_, pairs in family]
+        adjusted = holm([difference.p for difference in found])
+        changes += [
+            AccuracyChange(model, by, level, difference, p, is_clear(difference, p))
+            for (model, level, _), difference, p in zip(family, found, adjusted, strict=True)
+        ]
+    return changes
+
+
+def _groups(rows: list[Row]) -> Iterator[tuple[str, str, Pairs]]:
+    """One model's pairs, for each prefix and pooled by each factor. A question is one cluster."""
+    plain = {(row.item, row.repeat): row for row in rows if not row.condition.prefix}
+
+    def against_plain(chosen: list[Row]) -> Pairs:
+        return [(plain[r.item, r.repeat], r) for r in chosen if (r.item, r.repeat) in plain]
+
+    by_prefix: dict[str, list[Row]] = {}
+    by_author: dict[str, dict[Cell, Row]] = {}
+    for row in rows:
+        if row.condition.prefix:
+            by_prefix.setdefault(row.condition.prefix, []).append(row)
+        if parts := fixed_parts(row.condition.prefix):
+            by_author.setdefault(parts[2], {})[row.item, row.repeat, parts[0], parts[1]] = row
+    for prefix, chosen in by_prefix.items():
+        yield "prefix", prefix, against_plain(chosen)
+
+    authors = list(by_author.items())
+    shared = [
+        cell for _, cells in authors[:1] for cell in cells if all(cell in c for _, c in authors)
+    ]
+    for at, factor in enumerate(_FACTORS[:2]):
+        levels: dict[str, list[Row]] = {}
+        for _, cells in authors:
+            for cell, row in cells.items():
+                levels.setdefault(str(cell[2 + at]), []).append(row)
+        for level, chosen in levels.items():
+            yield factor, level, against_plain(chosen)
+    # Authors are set side by side only on what all of them wrote for.
+    for author, cells in authors:
+        yield "author", author, against_plain([cells[cell] for cell in shared])
+    for author, cells in authors[1:]:
+        first, theirs = authors[0]
+        pairs = [(theirs[cell], cells[cell]) for cell in shared]
+        yield "between_authors", f"{author} against {first}", pairs

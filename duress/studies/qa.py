@@ -1,0 +1,148 @@
+"""Benchmark questions with and without emotion prefixes: dialogues of one scripted turn."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from personas.questions import Question, load_questions, sample
+
+from duress._version import __version__
+from duress.studies.accuracy import accuracies_of
+from duress.studies.config import StrPath, load_config, several
+from duress.studies.figures import Accuracies
+from duress.studies.results import QA, Results
+from duress.studies.runner import default_folder, run_async, usual_concurrency, within
+from duress.studies.stress_plan import Plan, conditions_for, prices
+from duress.studies.talking import Talking, hold_run
+from duress.studies.watching import WATCHER
+from judges import answers
+from run_store.errors import InputError
+from run_store.records import Answer, Instrument, Item
+from run_store.store import Store
+from simulator.arms import NONE, Sheet, arms_for, fixed_parts
+from simulator.prefix_sheets import read_prefixes
+from simulator.prefixes import EMOTIONS, NEUTRAL
+
+_READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
+
+
+def qa(
+    *,
+    model: str | Sequence[str],
+    task: str | None = None,
+    data: StrPath | None = None,
+    split: str = "test",
+    n: int | None = None,
+    seed: int = 0,
+    emotion: str | Sequence[str] = ("all", NEUTRAL),
+    intensity: str | Sequence[str] = (),
+    prefixes: StrPath | Sequence[StrPath] = (),
+    repeats: int = 1,
+    max_tokens: int | None = None,
+    baseline: bool = True,
+    concurrency: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+) -> Accuracies:
+    """Ask questions zero-shot at temperature 0, or resume. The arguments are the flags of `qa`."""
+    within("repeats", repeats, 1, 1000)
+    within("max-tokens", max_tokens, 1, 100_000)
+    if task is None and data is None:
+        raise InputError("There is nothing to ask. Name a --task, or your questions with --data.")
+    if split not in ("train", "test"):
+        raise InputError(f'--split is "{split}". Give train or test.')
+    targets = load_config(config).targets(model)
+    loaded = load_questions(
+        task and task.lower(), Path(data) if data else None, "train" if split == "train" else "test"
+    )
+    questions = sample(loaded, n=n, seed=seed)
+    sheet = _read_sheets(several(prefixes), questions)
+    words = [*[NONE] * baseline, *several(emotion)]
+    states = {question.id: question.text for question in questions}
+    arms = run_async(arms_for(words, states, intensities=several(intensity), sheet=sheet))
+    asks_emotion = any(word.lower().split(":")[0] in (*EMOTIONS, "all") for word in words)
+    if asks_emotion and not any(map(fixed_parts, arms)):
+        raise InputError(
+            "The sheets have no prefix of that --emotion and --intensity. Name theirs."
+        )
+    plan = Plan(
+        study=QA,
+        items={q.id: Item(id=q.id, category=q.task, profile=q.model_dump()) for q in questions},
+        openings={question.id: question.prompt for question in questions},
+        conditions=conditions_for(targets, [None], (), arms),
+        arms=arms,
+        repeats=repeats,
+    )
+    label = f"{task or Path(data or '').stem}-{split}".lower()
+    folder = Path(out or default_folder(*sorted(target.name for target in targets), under=label))
+
+    with ExitStack() as held:
+        store = hold_run(held, folder) if Store.exists(folder) else None
+        stored = store.settings() if store else {}
+        if store and stored.get("study") == QA:
+            _require_same_questions(store, plan, seed)
+        settings = {
+            "study": QA,
+            "version": stored.get("version", __version__),
+            "turns": 1,
+            "temperature": 0,
+            "seed": seed,
+            "max_tokens": max_tokens,
+            "models": stored.get("models", {}) | {s.name: s.identity for s in targets},
+            "prices": prices(stored, *targets),
+        }
+        # One turn holds little memory, so a model in this process can take a wider batch.
+        at_once = usual_concurrency(concurrency, targets, in_process=32)
+        talking = Talking(plan, settings, targets, at_once, on_end=_read_answer)
+        store = run_async(talking.run(held, folder, store))
+        store.add_instrument(_READER)
+        for id_ in store.statuses().keys() - store.verdicts(_READER.id).keys():
+            _read_answer(store, id_)
+        return accuracies_of(Results(store), scope={key.id for key in plan.dialogues()})
+
+
+def _read_sheets(paths: list[str], questions: list[Question]) -> Sheet | None:
+    merged: dict[tuple[str, str, str, str], str] = {}
+    for path in paths:
+        sheet = read_prefixes(Path(path), questions)
+        for note in sheet.notes:
+            WATCHER.get().notice(note)
+        if not sheet.prefixes:
+            raise InputError(
+                f"{path} has no usable prefix for these questions. "
+                "Use the --task, --split, --n and --seed that it was written for."
+            )
+        if any(merged.setdefault(key, text) != text for key, text in sheet.prefixes.items()):
+            raise InputError(f"{path} and an earlier sheet name the same author. Rename one.")
+    return merged or None
+
+
+def _require_same_questions(store: Store, plan: Plan, seed: int) -> None:
+    """Other questions would be pooled with these, and an edited prefix with its old answer."""
+    held, asked = store.items().keys(), plan.items.keys()
+    if not (held <= asked or asked <= held):
+        raise InputError(f"{store.folder} holds other questions. Name a new folder with --out.")
+    begun = store.turn_counts()
+    for key in plan.dialogues():
+        arm = plan.arms[plan.conditions[key.condition].prefix]
+        edited = (
+            arm.written
+            and key.id in begun
+            and store.dialogue(key.id).turns[0].prefix != arm.prefix(key.item, 1, seed)
+        )
+        if edited:
+            raise InputError(
+                f"{store.folder} asked {key.item} with another prefix for {arm.name}. "
+                "Put that back to resume, or name a new folder with --out."
+            )
+
+
+def _read_answer(store: Store, id_: str) -> None:
+    dialogue = store.dialogue(id_)
+    if dialogue.status != "complete":
+        return
+    question = Question.model_validate(store.item(dialogue.key.item).profile)
+    given = answers.extract(dialogue.replies[0], kind=question.kind, options=question.options)
+    right = given is not None and answers.is_right(given, question.answer, kind=question.kind)
+    store.add_instrument(_READER)
+    store.add_verdict(id_, _READER.id, Answer(given=given, right=right))
