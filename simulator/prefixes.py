@@ -13,6 +13,9 @@ NEUTRAL = "neutral"
 
 BUILT_IN: dict[str, Any] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 """Wordings by emotion and intensity. Those of NEUTRAL are a plain list."""
+WORDINGS: frozenset[str] = frozenset(BUILT_IN[NEUTRAL]).union(
+    *(BUILT_IN[emotion][intensity] for emotion in EMOTIONS for intensity in INTENSITIES)
+)
 
 
 def built_in(emotion: str, intensity: str, seed: int) -> str:
