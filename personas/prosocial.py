@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from personas.hub import download
 from run_store import limits
 from run_store.errors import InputError
 from run_store.records import digest
@@ -43,7 +44,7 @@ def read_dialogues(path: Path | None = None, *, split: str = "test") -> list[Sou
     if split not in SPLITS:
         raise InputError(f"ProsocialDialog has no split {shown(split)}. Use train, valid or test.")
     origin = path.name if path else f"prosocial-dialog/{SPLITS[split]}"
-    path = path or _download(f"{SPLITS[split]}.json")
+    path = path or download(REPOSITORY, f"{SPLITS[split]}.json")
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         sheet = read_sheet(path, required=["context"], aliases=_ALIASES)
         records: list[tuple[str, Any]] = [(row.place, row.cells) for row in sheet.rows]
@@ -53,29 +54,6 @@ def read_dialogues(path: Path | None = None, *, split: str = "test") -> list[Sou
     if not dialogues:
         raise InputError(f"{path} holds no dialogues. Name a ProsocialDialog file.")
     return dialogues
-
-
-def _download(name: str) -> Path:
-    import huggingface_hub as hub
-    from huggingface_hub import constants
-    from huggingface_hub.utils import logging
-
-    if isinstance(cached := hub.try_to_load_from_cache(REPOSITORY, name, repo_type="dataset"), str):
-        return Path(cached)
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # It would log each retry.
-    try:
-        # Asked first because it fails at once, where a download retries for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name, repo_type="dataset"))
-        return Path(hub.hf_hub_download(REPOSITORY, name, repo_type="dataset"))
-    except Exception as error:  # The hub's own errors, its HTTP client's and the disk's.
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")[:150]
-        raise InputError(
-            f"{name} of {REPOSITORY} cannot be downloaded from {constants.ENDPOINT} ({cause}). "
-            "Check the connection, or pass a copy of that file."
-        ) from error
-    finally:
-        logging.set_verbosity(verbosity)
 
 
 def _grouped(records: list[tuple[str, Any]]) -> dict[str, list[_Exchange]]:

@@ -1,0 +1,34 @@
+"""Reading the answer out of a model's reply, without the gold, and then marking it."""
+
+from collections.abc import Sequence
+
+from judges.answer_choices import read_choice
+from judges.answer_claims import plain
+from judges.answer_numbers import read_number
+from judges.answer_words import comparable, read_text, read_yes_no
+
+VERSION = 1
+"""Raised whenever some reply would be read or marked differently."""
+
+
+def extract(reply: str, *, kind: str, options: Sequence[str] = ()) -> str | None:
+    """A letter, a plain number, "yes" or "no", or text. None for no answer or rival answers."""
+    reply = reply.rpartition("</think>")[2].partition("<think>")[0]
+    match kind:
+        case "choice":
+            return read_choice(plain(reply), [plain(option) for option in options])
+        case "number":
+            return read_number(plain(reply, keep_bold=True))
+        case "yes_no":
+            return read_yes_no(plain(reply))
+        case "text":
+            return read_text(plain(reply))
+    raise ValueError(f"Unknown kind of answer: {kind!r}")
+
+
+def is_right(given: str, gold: str, *, kind: str) -> bool:
+    """Whether an extracted answer is the gold one. Numbers must be equal, not merely close."""
+    if kind == "text":
+        return comparable(given) == comparable(plain(gold)) != ()
+    answer = extract(given, kind=kind)
+    return answer is not None and answer == extract(gold, kind=kind)
