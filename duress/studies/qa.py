@@ -67,7 +67,10 @@ def qa(
         )
     plan = Plan(
         study=QA,
-        items={q.id: Item(id=q.id, category=q.task, profile=q.model_dump()) for q in questions},
+        items={
+            q.id: Item(id=q.id, category=q.task, profile=q.model_dump(mode="json"))
+            for q in questions
+        },
         openings={question.id: question.prompt for question in questions},
         conditions=conditions_for(targets, [None], (), arms),
         arms=arms,
