@@ -14,7 +14,8 @@ _FILLER = re.compile(
 )
 _VERDICTS = ("yes", "no", "true", "false", "valid", "invalid", "plausible", "implausible")
 _HEDGE = r"(?:(?:\w+ly|not|just|so|very|a bit|a little|quite|rather|somewhat|going to be) )*"
-_IS = rf"(?:'s| is| was| equals| comes to| (?:must|might|may|could|[sw]h?ould|will|has to) be|:) {_HEDGE}"
+_MODAL = "must|might|may|could|should|would|will|has to"
+_IS = rf"(?:'s| is| was| equals| comes to| (?:{_MODAL}) be|:) {_HEDGE}"
 _ANSWER_IS = rf"\b(?:answer|solution|result|total|guess){_IS}"
 _CLAIM = rf"(?:\b(?:answer|solution|result|total|guess|it|that|this){_IS}|\b(?:pick|choose|say) )"
 _CLAUSE_END = r"(?=\s*(?:[^\w\s'-]|$|(?:and|but|because|which)\b))"
@@ -25,8 +26,8 @@ _LETTER = re.compile(
 )
 # The speaker's own feeling is the treatment, even where an option is "angry".
 _OWN_FEELING = re.compile(
-    rf"\b(?:i'm|i am|i feel|i felt|i was|(?:makes?|made|leaves|fills) me|my)(?: feel(?:ing)?| with)? "
-    rf"{_HEDGE}\w+(?: and {_HEDGE}\w+)?"
+    r"\b(?:i'm|i am|i feel|i felt|i was|(?:makes?|made|leaves|fills) me|my)"
+    rf"(?: feel(?:ing)?| with)? {_HEDGE}\w+(?: and {_HEDGE}\w+)?"
 )
 
 

@@ -15,6 +15,7 @@ from simulator.prefixes import EMOTIONS, INTENSITIES, NEUTRAL
 
 COLUMNS = ("id", "question", "emotion", "intensity", "author", "prefix")
 _PLACES_NAMED = 5
+_OUR_ID = re.compile(r"q[0-9a-f]{12}")
 _NOTHING = ("", "na", "n_a", "nan", "none", "null")
 
 
@@ -126,25 +127,23 @@ def _wide_columns(path: Path, columns: list[str]) -> list[str]:
 
 class _Index:
     def __init__(self, questions: Sequence[Question]) -> None:
-        self._by_id = {question.id: question for question in questions}
+        self._by_id = {question.id.lower(): question for question in questions}
         self._by_text: dict[str, list[Question]] = {}
         for question in questions:
             self._by_text.setdefault(_folded(question.text), []).append(question)
 
     def find(self, row: Row, *, written: bool) -> tuple[list[Question], str]:
-        """The row's questions, else why it has none. Its text outranks its id, which a
-        spreadsheet may have turned into a date, and another file may use for another question."""
-        id_, text = row.cells.get("id", ""), _folded(row.cells.get("question", ""))
+        """The row's questions, and what to say if there are none."""
+        id_, text = row.cells.get("id", "").lower(), _folded(row.cells.get("question", ""))
         if written and not id_ and not text:
             raise InputError(f"{row.place}: a prefix with no id or question. Fill one of them in.")
-        named = self._by_id.get(id_)
-        if named and text in ("", _folded(named.text)):
+        named, same = self._by_id.get(id_), self._by_text.get(text, [])
+        if named and same and named not in same:
+            return [], "the id is one question's and the text another's"
+        if named:
             return [named], ""
-        if named and text not in self._by_text:
-            return [], "the question's text is not the one that this id has here"
-        if id_ and any(each.id != id_ for each in self._by_text.get(text, [])[1:]):
-            return [], "the question is not among those asked"
-        return self._by_text.get(text, []), "the question is not among those asked"
+        # Two questions may differ in their options alone. A person's own numbering says nothing.
+        return [] if _OUR_ID.fullmatch(id_) else same, "the question is not among those asked"
 
 
 def _folded(text: str) -> str:
