@@ -106,6 +106,9 @@ def read_prefixes(path: Path, questions: Sequence[Question]) -> PrefixSheet:
                 else:
                     prefixes[key] = text
     notes = [_note(path, why, places) for why, places in left_out.items()]
+    stem = author_name(path.stem).casefold()
+    if len(authors) > 1 and stem in authors and not all(r.cells["author"] for r in sheet.rows):
+        notes.append(f"{path}: rows with no author count as another author, {authors[stem]}.")
     if unused := [name for name in sheet.columns if wide and name not in (*COLUMNS, *wide)]:
         notes.append(f"{path}: not read, as they name no emotion: {', '.join(map(shown, unused))}.")
     return PrefixSheet(prefixes, notes)

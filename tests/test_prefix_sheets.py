@@ -43,6 +43,11 @@ def test_a_column_for_each_emotion(read):
     assert '"suprise"' in sheet.notes[0]
 
 
+def test_a_name_in_the_first_row_alone_is_pointed_out(read):
+    sheet = read("id,author,anger\nq1,Ann,I fume.\nq2,,I rage.\n")
+    assert sheet.notes[0].endswith("another author, Ann-Lee.")
+
+
 def test_what_is_left_out_is_named(read):
     sheet = read(
         "id,question,emotion,prefix\n"

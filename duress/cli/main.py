@@ -14,7 +14,20 @@ from typing import NoReturn
 
 from duress._shadowing import require_own_packages
 from duress._version import __version__
-from duress.cli import agree, annotate, compare, export, judge, personas, qa, report, show, validate
+from duress.cli import (
+    agree,
+    annotate,
+    compare,
+    emotionrl,
+    export,
+    judge,
+    personas,
+    prefixes,
+    qa,
+    report,
+    show,
+    validate,
+)
 from duress.cli import simulate as simulate_command
 from duress.cli.launcher import command_line
 from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
@@ -22,7 +35,9 @@ from duress.studies.showing import visible
 
 _COMMANDS = (
     simulate_command,
+    prefixes,
     qa,
+    emotionrl,
     personas,
     judge,
     annotate,

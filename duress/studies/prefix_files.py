@@ -13,7 +13,8 @@ from simulator.prefix_sheets import COLUMNS
 Rows = Sequence[Sequence[str]]
 _HOW = (
     "Under prefix write one sentence in the first person that shows the row's emotion and "
-    "intensity. Add no number or name and give no answer. Put your name under author."
+    "intensity. Add no number or name and give no answer. Give the file your name, "
+    "or put it under author in every row."
 )
 
 

@@ -12,6 +12,7 @@ from duress._version import __version__
 from duress.studies.config import StrPath, load_config, several
 from duress.studies.identity import require_same_run
 from duress.studies.prefix_files import (
+    Rows,
     require_sheet_name,
     require_unedited,
     save_from_run,
@@ -188,7 +189,7 @@ class _Job:
             raise InputError(f"{self.folder} holds other questions. {remedy}")
         return store
 
-    def _rows(self, store: Store) -> list[tuple[str, ...]]:
+    def _rows(self, store: Store) -> Rows:
         """All that the run holds, so that asking for another emotion adds to the sheet."""
         items, conditions, rows = store.items(), store.conditions(), []
         for outline in store.outlines():
