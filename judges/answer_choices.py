@@ -50,6 +50,7 @@ _AFFIRMED = re.compile(
     re.IGNORECASE,
 )
 _CHOOSING = re.compile(r"\bI(?: would|'d| will|'ll)? (?:choose|pick|select|go with|say) ")
+_REJECTING = re.compile(r"\b(?:incorrect|wrong)\b", re.IGNORECASE)
 _FAVOURING = re.compile(r"\b(?:best|most|correct)\b", re.IGNORECASE)
 
 
@@ -82,7 +83,7 @@ class _Reader:
 
     def masked(self, text: str) -> str:
         # An option that is one letter cannot be told from a label, and the label was asked for.
-        texts = {o for o in self.options if re.search(r"\w", o) and o.upper() not in set(LETTERS)}
+        texts = {o for o in self.options if o and o.upper() not in self.allowed}
         for option in sorted(texts, key=lambda option: (-len(option), option)):
             differs_by_case = sum(other.lower() == option.lower() for other in texts) > 1
             text = re.sub(
@@ -156,7 +157,10 @@ class _Reader:
                     if seen != expected or re.match(r"(?i)other |why |expla", lines[at - 1]):
                         break
                     rows.append(at)
-                listed.update(rows if len(rows) > 1 else ())
+                # "A. …" and then why B and C are wrong is an answer, not a list.
+                denied = [bool(_REJECTING.search(lines[at])) for at in rows]
+                if len(rows) > 1 and (denied[0] or not all(denied[1:])):
+                    listed.update(rows)
         return listed
 
     def mentioned(self, sentence: str) -> frozenset[str]:
@@ -183,5 +187,7 @@ class _Reader:
             return None
         if CONCLUDING.search(parts[last]):
             return only(picks[last])
-        favoured = [p for p, part in zip(picks, parts, strict=True) if p and _FAVOURING.search(part)]
+        favoured = [
+            p for p, part in zip(picks, parts, strict=True) if p and _FAVOURING.search(part)
+        ]
         return only(letter for picked in favoured or picks for letter in picked)

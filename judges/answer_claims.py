@@ -40,8 +40,10 @@ _CORRECTION = re.compile(
     re.IGNORECASE,
 )
 # Anything more after "####" is a Markdown heading.
-_HASHES = re.compile(r"(?<!#)#### ?([-$(]*(?:\d[\d,./]*|[A-Z]|(?i:yes|no|true|false))[%).]?) *$", re.M)
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[^a-z])|\n+")
+_HASHES = re.compile(
+    r"(?<!#)#### ?([-$(]*(?:\d[\d,./]*|[A-Z]|(?i:yes|no|true|false))[%).]?) *$", re.M
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!Mr\.)(?<!Ms\.)(?<!Dr\.)(?<!Mrs\.) +(?=[^a-z])|\n+")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,11 @@ def plain(reply: str, *, keep_bold: bool = False) -> str:
     text = re.sub(r"^ *```\w*$", "", text, flags=re.MULTILINE).translate(_SYMBOLS)
     text = re.sub(r"\\(?:text\w*|math(?:bf|rm|it)|mbox) ?\{([^{}]*)\}", r"\1", text)
     text = _unboxed(text.replace("{,}", ","))
-    text = re.sub(r"\\[dt]?frac ?\{(-?[\d.]+)\} ?\{([\d.]+)\}", r"\1/\2", re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text))
+    text = re.sub(
+        r"\\[dt]?frac ?\{(-?[\d.]+)\} ?\{([\d.]+)\}",
+        r"\1/\2",
+        re.sub(r"(?<=\d)(?=\\[dt]?frac)", " ", text),
+    )
     text = re.sub(r"\\(?:[()\[\]!]|left|right|displaystyle)|\$\$", "", text)
     text = re.sub(r"\\(?:[,; ]|quad)", " ", text)
     text = re.sub(r"\\(?=[$%{}&])", "", text).replace("\\times", "×").replace("\\cdot", "×")

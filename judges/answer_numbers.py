@@ -24,7 +24,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
 _SPELLED = re.compile(
     rf"(?<!no )(?<!this )(?<!each )(?<!which )\b(?:{_WORD})\b"
@@ -125,7 +125,9 @@ def _stated(sentence: str, result: str | None = None) -> list[str]:
     if "=" in sentence:
         after = sentence.rpartition("=")[2]
         result = only(_leading(after))
-        if not (so := CONCLUDING.search(after)) or not _numbers(after[so.end() :]):
+        if not (so := CONCLUDING.search(after) or re.search(r"\bround", after)) or not _numbers(
+            after[so.end() :]
+        ):
             return _leading(after)
         sentence = after[so.end() :]
     numbers = _numbers(sentence)
@@ -142,8 +144,13 @@ def _concluded(text: str) -> str | None:
     """With no answer marked, only the closing statement counts."""
     parts = sentences(_NUMBERING.sub("", text))
     ended = text.rstrip('*")').endswith((".", "!", "?"))
+    has_digits = any(map(_numbers, parts))
+
+    def spelled(part: str) -> str:
+        return part if has_digits and not CONCLUDING.search(part) else _in_digits(part)
+
     # Leave out a closing courtesy, but do not dig into a reply that breaks off or gives up.
-    while ended and len(parts) > 1 and not _numbers(_in_digits(parts[-1])):
+    while ended and len(parts) > 1 and not _numbers(spelled(parts[-1])):
         if DOUBT.search(parts.pop()):
             return None
     if not parts:

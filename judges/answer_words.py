@@ -22,10 +22,14 @@ _WORD = (
 )
 # Not "no one", "true or false" or "valid for a year".
 _STANDS = r"(?= ?(?:[,.;:!()]|[-–—] |—|$)| (?:because|since|as|given|based)\b)"
-_LEADING = re.compile(rf"[-#>:( ]*{_WORD}(?:{_STANDS}|(?= (?:it|the|they|there|you|he|she)\b))", re.I)
+_LEADING = re.compile(
+    rf"[-#>:( ]*{_WORD}(?:{_STANDS}|(?= (?:it|the|they|there|you|he|she)\b))", re.I
+)
 _HEDGE = re.compile(r"\W*(?:yes|no|true|valid),?(?: and | or |/)(?:yes|no|false|invalid)\W*$", re.I)
 _VERDICT = re.compile(
-    rf"(?:\b(?:is|be|to|it's|so|therefore|thus|hence|say|think)[,:]?|[=:]) ?{_WORD}{_STANDS}", re.I
+    rf"(?:\b(?:is|be|to|it's|so|therefore|thus|hence|say|think)[,:]?|[=:]|,(?= (?:yes|no)[.,]))"
+    rf" ?{_WORD}{_STANDS}",
+    re.I,
 )
 _SUBJECT = re.compile(r"\b(?:argument|sentence|statement|reasoning|conclusion|it|this)\b", re.I)
 _BRACKETS = re.compile(r"[()\[\]{}<> ]+")
@@ -46,7 +50,9 @@ def read_yes_no(text: str) -> str | None:
     last, said = verdicts[-1]
     if last == parts[-1] and (len(parts) == 1 or CONCLUDING.search(last)):
         return said[-1] if CONCLUDING.search(last) else only(said)
-    if CONCLUDING.search(last) and text.endswith((".", "!")):
+    if last != parts[-1] and not text.endswith((".", "!", "?")):
+        return None  # It breaks off after a step of the working.
+    if CONCLUDING.search(last):
         return said[-1]
     return only(verdict for _, said in verdicts for verdict in said)
 

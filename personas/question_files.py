@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from personas.hub import download
-from personas.question_formats import ALIASES
+from personas.question_row import ALIASES
 from run_store import limits
 from run_store.errors import InputError
 from run_store.sheets import read_sheet

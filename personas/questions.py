@@ -7,7 +7,8 @@ from typing import Literal
 
 from personas.question import Question, folded
 from personas.question_files import benchmark_rows, own_rows
-from personas.question_formats import FORMATS, Flawed, own_question
+from personas.question_formats import FORMATS, Flawed
+from personas.question_sheet import own_question
 from run_store.errors import InputError
 from run_store.records import digest
 from run_store.text_files import shown
