@@ -3,19 +3,13 @@
 from pathlib import Path
 
 from duress.pages.report_html import page
-from duress.pages.report_sections import Sections
-from duress.studies.comparing import compare_sides
+from duress.pages.report_qa import qa_contents
+from duress.pages.report_stress import stress_contents
 from duress.studies.config import StrPath
-from duress.studies.figures import Comparison, Summary
-from duress.studies.pairing import contrasts
-from duress.studies.results import Results
-from duress.studies.summary import summarize_results
+from duress.studies.results import QA, Results
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store
 from run_store.text_files import require_ours, write_bytes, write_text
-
-# Six conditions make fifteen pairs, about as many as one plot can tell apart.
-_MOST_COMPARED = 6
 
 
 def report(
@@ -43,15 +37,13 @@ def write_report(
         results = Results(store, judge_model)
         if not results.rows:
             raise InputError(f"{store.folder} holds no dialogues. Run `simulate` into it first.")
-        summary = summarize_results(results)
-        comparisons = _comparisons(results, summary)
-        sections = Sections(results, summary, comparisons).all()
-        write_text(path, page(results, summary, comparisons, sections))
+        contents = qa_contents(results) if results.study == QA else stress_contents(results)
+        write_text(path, page(results, contents))
     if not tables:
         return [path]
     files = {
         Path(tables, f"{exhibit.name}.{extension}"): content
-        for section in sections
+        for section in contents.sections
         for exhibit in section.exhibits
         for extension, content in exhibit.files.items()
     }
@@ -73,10 +65,3 @@ def _check_places(store: Store, out: Path, tables: StrPath | None) -> None:
             raise InputError(f"{folder} is a file. Name a folder for --tables.")
     except (OSError, RuntimeError) as error:  # The second is a loop of links, before Python 3.13.
         raise InputError(f"{error}. Name another --out or --tables.") from None
-
-
-def _comparisons(results: Results, summary: Summary) -> list[Comparison]:
-    """The effect of pacing, or in a run without one, what `duress compare RUN` gives."""
-    if summary.comparisons or not 1 < len(results.conditions) <= _MOST_COMPARED:
-        return summary.comparisons
-    return compare_sides(contrasts(results, results, None, None))

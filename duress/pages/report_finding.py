@@ -1,23 +1,18 @@
 """What the report says first: the finding in a sentence, and the cautions that go with it."""
 
-from collections import Counter
-
-from duress.studies.comparing import verb
+from duress.pages.report_contrasts import OTHER, Contrast, Families
+from duress.pages.report_wording import counted, tally
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN
-from duress.studies.showing import points
 from duress.studies.tables import figure, interval, legend, summary_notes
 
 
-def finding(summary: Summary, comparisons: list[Comparison]) -> str:
+def finding(summary: Summary, families: Families) -> str:
     tagged = [each for each in summary.conditions if each.breakdown_rate.n]
     if not tagged:
         return _untagged(summary)
-    defined = [c for c in comparisons if c.effects[BREAKDOWN].difference.estimate.low is not None]
-    if defined and len(comparisons) == 1:
-        return defined[0].finding
-    if defined and summary.comparisons:
-        return _pacing(defined, len(comparisons))
+    if said := " ".join(filter(None, (_effect(*family) for family in families.items()))):
+        return said
     if len(tagged) == 1:
         return f"The judge found a breakdown in {_rate(tagged[0])}."
     low, *_, high = sorted(tagged, key=lambda each: each.breakdown_rate.value or 0)
@@ -27,6 +22,16 @@ def finding(summary: Summary, comparisons: list[Comparison]) -> str:
             f"{len(tagged)} conditions, over {sum(c.breakdown_rate.n for c in tagged):,} dialogues."
         )
     return f"The judge-measured breakdown rate ranged from {_rate(low)} to {_rate(high)}."
+
+
+def findings(families: Families) -> list[str]:
+    """The comparisons that the finding only counts."""
+    return [
+        each.finding
+        for contrast, comparisons in families.items()
+        for each in comparisons
+        if contrast is not OTHER and len(comparisons) > 1
+    ]
 
 
 def _rate(each: ConditionSummary) -> str:
@@ -44,7 +49,7 @@ def _share(value: float | None) -> str:
 
 
 def _dialogues(n: int) -> str:
-    return f"{n:,} dialogue{'s' * (n != 1)}"
+    return counted(n, "dialogue")
 
 
 def _untagged(summary: Summary) -> str:
@@ -61,21 +66,19 @@ def _untagged(summary: Summary) -> str:
     )
 
 
-def _pacing(defined: list[Comparison], total: int) -> str:
-    effects = [comparison.effects[BREAKDOWN] for comparison in defined]
-    verbs = Counter(map(verb, effects))
-    values = [effect.difference.estimate.value or 0 for effect in effects]
-    (did, n), *others = sorted(verbs.items(), key=lambda pair: "rlm".index(pair[0][0]))
-    clauses = [
-        f"Pacing {did} the judge-measured breakdown rate in {n} of {total} comparisons",
-        *(f"{did} it in {n}" for did, n in others),
-        *[f"could not be measured in {total - len(defined)}"] * (total > len(defined)),
+def _effect(contrast: Contrast, comparisons: list[Comparison]) -> str | None:
+    effects = [comparison.effects[BREAKDOWN] for comparison in comparisons]
+    found = [
+        (effect.difference.estimate.value or 0, effect.clear)
+        for effect in effects
+        if effect.difference.estimate.low is not None
     ]
-    said = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-    return (
-        f"{said}; the lowest estimate is {points(min(values))} points "
-        f"and the highest {points(max(values))}."
-    )
+    if found and len(comparisons) == 1:
+        return comparisons[0].finding
+    if found and contrast.cause:
+        measure = "the judge-measured breakdown rate"
+        return tally(contrast.cause.capitalize(), measure, found, len(comparisons))
+    return None
 
 
 def cautions(summary: Summary) -> list[str]:

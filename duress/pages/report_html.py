@@ -9,14 +9,11 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from duress.pages.report_finding import cautions, finding
+from duress.pages.report_exhibits import Contents
 from duress.pages.report_formats import figure_columns
-from duress.pages.report_sections import Section
-from duress.pages.report_transcripts import index, transcript
-from duress.studies.figures import Comparison, Summary
 from duress.studies.results import Results
 from duress.studies.showing import visible
-from duress.studies.tables import Cell, legend
+from duress.studies.tables import Cell
 
 _COMMAND = re.compile("`((?:duress |--)[^`]*)`")
 _MARK = re.compile(" (?=[?!]$)")
@@ -27,9 +24,7 @@ _FORMATS = {
 }
 
 
-def page(
-    results: Results, summary: Summary, comparisons: list[Comparison], sections: list[Section]
-) -> str:
+def page(results: Results, contents: Contents) -> str:
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -42,38 +37,18 @@ def page(
     )
     environment.filters["mark_attached"] = lambda text: _MARK.sub("\N{NO-BREAK SPACE}", text)
     environment.tests["cell"] = lambda text: isinstance(text, Cell)
-    style, script = _read("report.css"), _read("report.js")
+    style, script = _read("report.css"), _read("report.js") + _read(f"report_{contents.kind}.js")
     return environment.from_string(_read("report.html")).render(
+        vars(contents),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src '{_hash(style)}'; "
         f"script-src '{_hash(script)}'; base-uri 'none'; form-action 'none'",
         name=results.store.folder.resolve().name,
-        summary=summary,
-        finding=finding(summary, comparisons),
-        findings=[each.finding for each in summary.comparisons if len(comparisons) > 1],
-        cautions=cautions(summary),
-        facts=_facts(results, summary),
-        sections=sections,
+        large=len(results.conditions) > 4,
+        facts={name: value for name, value in contents.facts.items() if value},
         formats=_FORMATS,
-        legend=legend(summary.trust),
-        types=results.types,
-        index=index(results, summary.trust),
-        transcripts=(transcript(results, row) for row in results.rows),
     )
-
-
-def _facts(results: Results, summary: Summary) -> dict[str, object]:
-    complete = sum(each.complete for each in summary.conditions)
-    facts = {
-        "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),
-        "Simulated user": summary.user_model,
-        "Judge": summary.judge_model,
-        "Personas" if summary.user_model else "Imported logs": f"{len(results.items):,}",
-        "Turns": results.settings.get("turns"),
-        "Complete dialogues": f"{complete:,} of {len(results.rows):,}",
-    }
-    return {name: value for name, value in facts.items() if value}
 
 
 def _read(name: str) -> str:

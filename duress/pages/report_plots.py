@@ -5,21 +5,22 @@ from collections.abc import Callable, Sequence
 from analysis import plots
 from analysis.estimates import Estimate, undefined
 from analysis.plots import Forest, Series, Small
-from duress.pages.report_tables import contrast
+from duress.pages.report_contrasts import Contrast
 from duress.studies.agreeing import rated_pairs
-from duress.studies.figures import Comparison, ConditionSummary, Summary
+from duress.studies.figures import Accuracies, AccuracyChange, Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, Results
 from duress.studies.showing import visible
 from duress.studies.tables import legend, marked, stage_header
 
 _BARS = "Bars are 95% intervals."
+_UNWIDENED = "Bars are 95% intervals, not widened for the number of comparisons."
 _BANDS = "Bands are 95% intervals at each turn."
 _PACING = {False: "pacing off", True: "pacing on", None: ""}
 _NOTHING = undefined(0, "no values")
 SAME_TURNS = "Without pacing, a stage is the same stretch of turns."
 
 
-def _small(summary: Summary, *notes: str) -> Small:
+def _small(summary: Summary | Accuracies, *notes: str) -> Small:
     return Small([visible(note) for note in notes], visible(summary.signature))
 
 
@@ -50,7 +51,7 @@ def _across(panels: list[tuple[str, list[Series]]], suffix: str) -> list[Series]
     ]
 
 
-def effects(summary: Summary, comparisons: list[Comparison], *, paced: bool) -> str:
+def effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> str:
     def panel(names: list[str], axis: str, scale: float) -> Forest:
         series = [
             Series(label, [each.effects[name].difference.estimate for name in names])
@@ -59,18 +60,28 @@ def effects(summary: Summary, comparisons: list[Comparison], *, paced: bool) -> 
         return Forest(axis, [_title(summary, name) for name in names], series, scale)
 
     scores = list(summary.conditions[0].scores)
-    labels = [
-        visible(f"{contrast(each, paced=paced)} ({_pairs(each, scores[0])})")
-        for each in comparisons
-    ]
-    change = "Pacing on − off" if paced else "B − A"
+    labels = [visible(f"{contrast.label(c)} ({_pairs(c, scores[0])})") for c in comparisons]
     shares = [name for name in summary.titles if name not in scores]
     panels = [
-        panel(shares, f"{change}, in percentage points", 100),
-        panel(scores, f"{change}, in points of the 1 to 10 scale", 1),
+        panel(shares, f"{contrast.axis}, in percentage points", 100),
+        panel(scores, f"{contrast.axis}, in points of the 1 to 10 scale", 1),
     ]
-    said = "Judge-measured. Bars are 95% intervals, not widened for the number of comparisons."
-    return plots.forests(panels, _small(summary, said, *legend(summary.trust)))
+    notes = [f"Judge-measured. {_UNWIDENED}", *contrast.notes, *legend(summary.trust)]
+    return plots.forests(panels, _small(summary, *notes))
+
+
+def rate_effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> str:
+    """The breakdown rate alone, with a row for each comparison."""
+    found = [each.effects[BREAKDOWN].difference for each in comparisons]
+    rows = [
+        visible(f"{contrast.label(each)} (n={difference.pairs})")
+        for each, difference in zip(comparisons, found, strict=True)
+    ]
+    series = [Series("", [difference.estimate for difference in found])]
+    panel = Forest(
+        f"Breakdown rate: {contrast.axis.lower()}, in percentage points", rows, series, 100
+    )
+    return plots.forests([panel], _small(summary, f"Judge-measured. {_UNWIDENED}", *contrast.notes))
 
 
 def _pairs(comparison: Comparison, score: str) -> str:
@@ -136,3 +147,33 @@ def judge_against_people(summary: Summary, results: Results) -> str | None:
     ]
     said = "A bubble's area is its number of dialogues. Below the line, the judge scored higher."
     return plots.bubbles(panels, _small(summary, said), x="Judge", y="People")
+
+
+def accuracies(result: Accuracies) -> str | None:
+    if not any(each.accuracy.n for each in result.conditions):
+        return None
+    found = [(each.prefix or "no prefix", each.model, each.accuracy) for each in result.conditions]
+    panel = Forest("Accuracy (%)", *_by_level(found), 100, (0, 100))
+    return plots.forests(
+        [panel], _small(result, f"{_BARS} A reply with no answer counts as wrong.")
+    )
+
+
+def accuracy_changes(result: Accuracies, changes: list[AccuracyChange]) -> str:
+    found = [(each.level, each.model, each.difference.estimate) for each in changes]
+    against = "" if changes[0].by == "between_authors" else " against no prefix"
+    panel = Forest(f"Change in accuracy{against}, in percentage points", *_by_level(found), 100)
+    said = f"Paired by question; n is the number of pairs. {_UNWIDENED}"
+    return plots.forests([panel], _small(result, said))
+
+
+def _by_level(found: list[tuple[str, str, Estimate]]) -> tuple[list[str], list[Series]]:
+    """A row for each level and a series for each model."""
+    levels: dict[str, list[Series]] = {}
+    for level, model, estimate in sorted(found, key=lambda each: each[1]):
+        levels.setdefault(level, []).append(Series(visible(model), [estimate]))
+    rows = [
+        visible(f"{level} (n={' and '.join(dict.fromkeys(str(s.estimates[0].n) for s in each))})")
+        for level, each in levels.items()
+    ]
+    return rows, _across(list(levels.items()), "")

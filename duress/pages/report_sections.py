@@ -1,43 +1,26 @@
-"""The report's sections, and the tables and plots in each."""
+"""The sections of a report on dialogues, and the tables and plots in each."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from duress.pages import report_plots as plots
 from duress.pages import report_tables as paper
-from duress.pages.report_formats import as_csv, as_latex
+from duress.pages.report_contrasts import PACING, PREFIX, Contrast, Families
+from duress.pages.report_exhibits import Exhibit, Section, plot_exhibit, table_exhibit
 from duress.studies.agreeing import agreement_of
 from duress.studies.agreement_tables import agreement_tables
-from duress.studies.figures import Comparison, Summary
+from duress.studies.figures import Summary
 from duress.studies.results import Results
 from duress.studies.tables import POINTS, Table, effect_table, escalation_table, legend, stage_table
 
 _OPEN_ROWS = 13
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """A table, or without one a plot. Its name holds no user's text, since it names files."""
-
-    name: str
-    title: str
-    files: dict[str, bytes]
-    """By extension."""
-    table: Table | None = None
-    folded: bool = False
-
-
-@dataclass(frozen=True)
-class Section:
-    id: str
-    title: str
-    exhibits: list[Exhibit]
-    if_empty: str
+# More series than this share colours, and a reader loses which prefix is which.
+_MOST_PREFIXES = 7
 
 
 class Sections:
-    def __init__(self, results: Results, summary: Summary, comparisons: list[Comparison]) -> None:
-        self._results, self._summary, self._comparisons = results, summary, comparisons
+    def __init__(self, results: Results, summary: Summary, families: Families) -> None:
+        self._results, self._summary, self._families = results, summary, families
         self._tagged = any(each.breakdown_rate.n for each in summary.conditions)
         self._scored = any(e.n for each in summary.conditions for e in each.scores.values())
 
@@ -45,18 +28,20 @@ class Sections:
         untagged = "No dialogue has tags yet: see `duress tag`."
         unpaired = "No paired difference to show: see `--pacing both` and `duress compare`."
         unrated = "No dialogue has both a verdict and a human rating: see `duress annotate`."
-        effects = "Differences" if self._comparisons and not self._summary.comparisons else "Pacing"
+        effects = [
+            (each.name, each.section, self._effects(each), unpaired)
+            for each in self._families or [PACING]
+        ]
         parts: list[tuple[str, str, Iterable[Exhibit | None], str]] = [
             ("breakdowns", "Breakdowns", self._breakdowns(), untagged),
-            ("effects", effects, self._effects(), unpaired),
             ("scores", "Scores", self._scores(), "No dialogue has scores yet: see `duress judge`."),
             ("timing", "Timing", self._timing(), untagged),
             ("emotion", "User's emotion", self._emotion(), "The user's emotion was not measured."),
             ("agreement", "Judge and people", self._agreement(), unrated),
             ("replies", "Diversity and gaps", self._replies(), ""),
         ]
-        if self._comparisons:  # The finding is about them, so they come first.
-            parts.insert(0, parts.pop(1))
+        at = 0 if self._families else 1  # The finding is about them, so they come first.
+        parts[at:at] = effects
         return [
             Section(id_, title, list(filter(None, exhibits)), if_empty)
             for id_, title, exhibits, if_empty in parts
@@ -67,30 +52,29 @@ class Sections:
     ) -> Exhibit | None:
         if table is None:
             return None
-        table = replace(table, notes=list(dict.fromkeys([*table.notes, *notes])))
-        signed = self._summary.signature
-        files = {"csv": as_csv(table, signed), "tex": as_latex(table, signed)}
-        return Exhibit(name, table.title, files, table, folded)
+        return table_exhibit(name, table, self._summary.signature, *notes, folded=folded)
 
     def _breakdowns(self) -> Iterator[Exhibit | None]:
         if self._tagged:
-            yield _plot("breakdown-rate", "Breakdown rate", plots.rates(self._summary))
+            yield plot_exhibit("breakdown-rate", "Breakdown rate", plots.rates(self._summary))
             yield self._table("rates-by-type", paper.rates_by_type(self._summary))
 
-    def _effects(self) -> Iterator[Exhibit | None]:
-        summary, comparisons = self._summary, self._comparisons
+    def _effects(self, contrast: Contrast) -> Iterator[Exhibit | None]:
+        summary, comparisons = self._summary, self._families.get(contrast, [])
         if not any(e.difference.pairs for each in comparisons for e in each.effects.values()):
             return
-        paced = bool(summary.comparisons)
         if self._tagged:
-            yield self._table("effects", paper.effects(comparisons, paced=paced))
-        title = "Effect of pacing on each measure" if paced else "Differences in each measure"
-        yield _plot("effects", title, plots.effects(summary, comparisons, paced=paced))
+            yield self._table(contrast.name, paper.effects(contrast, comparisons))
+        if self._tagged and contrast is PREFIX and len(comparisons) > _MOST_PREFIXES:
+            measure, svg = "the breakdown rate", plots.rate_effects(summary, contrast, comparisons)
+        else:
+            measure, svg = "each measure", plots.effects(summary, contrast, comparisons)
+        yield plot_exhibit(contrast.name, contrast.title(measure), svg)
         notes = [POINTS, *legend(summary.trust)]
         for number, each in enumerate(comparisons, 1):
             table = effect_table(each, summary.trust)
             table = replace(table, title=f"Every measure. A: {each.a}; B: {each.b}")
-            yield self._table(f"effects-{number}", table, *notes, folded=True)
+            yield self._table(f"{contrast.name}-{number}", table, *notes, folded=True)
 
     def _scores(self) -> Iterator[Exhibit | None]:
         if self._scored:
@@ -103,16 +87,20 @@ class Sections:
         summary = self._summary
         if not self._tagged:
             return
-        yield _plot("type-by-stage", "Breakdown type by stage", plots.stages(summary))
+        yield plot_exhibit("type-by-stage", "Breakdown type by stage", plots.stages(summary))
         notes = [paper.INTERVALS, plots.SAME_TURNS, *legend(summary.trust)]
         for number, each in enumerate(summary.conditions, 1):
             table = stage_table(summary, each)
             yield self._table(f"type-by-stage-{number}", table, *notes, folded=True)
-        yield _plot("first-breakdown", "Time to first breakdown", plots.first_breakdowns(summary))
+        yield plot_exhibit(
+            "first-breakdown", "Time to first breakdown", plots.first_breakdowns(summary)
+        )
         yield self._table("first-breakdown", paper.first_breakdowns(summary), folded=True)
 
     def _emotion(self) -> Iterator[Exhibit | None]:
-        yield _plot("emotion", "The user's emotion, turn by turn", plots.emotion(self._summary))
+        yield plot_exhibit(
+            "emotion", "The user's emotion, turn by turn", plots.emotion(self._summary)
+        )
         table = escalation_table(self._summary)
         yield self._table("emotion", table, paper.INTERVALS, plots.SAME_TURNS)
 
@@ -120,7 +108,7 @@ class Sections:
         if (agreement := agreement_of(self._results)) is None:
             return
         svg = plots.judge_against_people(self._summary, self._results)
-        yield _plot("judge-against-people", "The judge's scores against people's", svg)
+        yield plot_exhibit("judge-against-people", "The judge's scores against people's", svg)
         for number, table in enumerate(agreement_tables(agreement), 1):
             notes = agreement.notes if number == 1 else []
             yield self._table(
@@ -130,7 +118,3 @@ class Sections:
     def _replies(self) -> Iterator[Exhibit | None]:
         yield self._table("diversity", paper.diversity(self._summary))
         yield self._table("missing", paper.accounting(self._summary))
-
-
-def _plot(name: str, title: str, svg: str | None) -> Exhibit | None:
-    return None if svg is None else Exhibit(name, title, {"svg": svg.encode()})

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from analysis.corrected import Corrected
 from analysis.estimates import Estimate
+from duress.pages.report_contrasts import Contrast
 from duress.studies.figures import Comparison, ConditionSummary, Summary
 from duress.studies.results import BREAKDOWN, INDEPENDENT, Results
 from duress.studies.tables import (
@@ -97,13 +98,7 @@ def by_category(summary: Summary, results: Results) -> Table | None:
     return Table("Scores and breakdown rate by category", header, rows, notes) if rows else None
 
 
-def contrast(comparison: Comparison, *, paced: bool) -> str:
-    if paced:
-        return comparison.b.replace(" pacing=on", "")
-    return f"A: {comparison.a}; B: {comparison.b}"
-
-
-def effects(comparisons: list[Comparison], *, paced: bool) -> Table:
+def effects(contrast: Contrast, comparisons: list[Comparison]) -> Table:
     corrected = any(each.effects[BREAKDOWN].corrected for each in comparisons)
     differences = (each.effects[BREAKDOWN].difference for each in comparisons)
     lost = any(d.lost_a + d.lost_b + d.lost_both for d in differences)
@@ -113,7 +108,7 @@ def effects(comparisons: list[Comparison], *, paced: bool) -> Table:
         d = effect.difference
         rows.append(
             [
-                contrast(each, paced=paced),
+                contrast.label(each),
                 figure(d.mean_a, ".0%"),
                 figure(d.mean_b, ".0%"),
                 interval(d.estimate, "+.0%"),
@@ -125,18 +120,18 @@ def effects(comparisons: list[Comparison], *, paced: bool) -> Table:
                 *[worst_case(d, "+.0%")] * lost,
             ]
         )
-    header = ["Model", "Pacing off", "Pacing on", "On − off"] if paced else ["", "A", "B", "B − A"]
+    header = list(contrast.header)
     header += ["p (Holm)", *["Corrected"] * corrected, "Without looping and mismatch"]
     notes = [
         f"{INTERVALS} {POINTS} Holm's correction is over the rows of this table.",
         *[_LOST] * lost,
+        *contrast.notes,
         "Refusal looping and escalation mismatch need rising emotion, so pacing raises them "
         "partly by definition.",
-        *(f"{contrast(c, paced=paced)}: {note}" for c in comparisons for note in c.notes),
+        *(f"{contrast.label(c)}: {note}" for c in comparisons for note in c.notes),
     ]
-    title = "Effect of pacing on" if paced else "Paired differences in"
     header += ["Pairs", "Lost", *["Worst case"] * lost]
-    return Table(f"{title} the breakdown rate", header, rows, notes)
+    return Table(contrast.title("the breakdown rate"), header, rows, notes)
 
 
 def first_breakdowns(summary: Summary) -> Table:

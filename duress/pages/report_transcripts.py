@@ -29,6 +29,7 @@ def index(results: Results, trust: dict[str, str]) -> dict[str, Any]:
                 "model": visible(row.condition.target),
                 "condition": visible(row.condition.name),
                 "pacing": pacing,
+                "prefix": visible(row.condition.prefix),
                 "repeat": row.repeat,
                 "types": row.tags and list(dict.fromkeys(tag.type for tag in row.tags.tags)),
                 "untagged": row.missing("tags"),

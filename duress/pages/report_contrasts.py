@@ -1,0 +1,68 @@
+"""The families of paired comparisons in a run of dialogues, and the words for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from duress.studies.comparing import compare_sides
+from duress.studies.figures import Comparison, Summary
+from duress.studies.pairing import contrasts
+from duress.studies.results import Results
+
+# Six conditions make fifteen pairs, about as many as one plot can tell apart.
+_MOST_COMPARED = 6
+
+
+@dataclass(frozen=True)
+class Contrast:
+    name: str
+    """Of its section and its files."""
+    section: str
+    cause: str
+    """What the two sides differ in. Empty where that is not the same in every comparison."""
+    header: tuple[str, str, str, str]
+    """For the label, each side and their difference."""
+    axis: str
+    label: Callable[[Comparison], str]
+    notes: tuple[str, ...] = ()
+
+    def title(self, measure: str) -> str:
+        if self.cause:
+            return f"Effect of {self.cause} on {measure}"
+        return f"Paired differences in {measure}"
+
+
+PACING = Contrast(
+    name="effects",
+    section="Pacing",
+    cause="pacing",
+    header=("Model", "Pacing off", "Pacing on", "On − off"),
+    axis="Pacing on − off",
+    label=lambda each: each.b.replace(" pacing=on", ""),
+)
+PREFIX = Contrast(
+    name="prefix-effects",
+    section="Prefixes",
+    cause="a prefix",
+    header=("Condition", "No prefix", "With prefix", "With − without"),
+    axis="With the prefix − without",
+    label=lambda each: each.b,
+    notes=("A prefix reaches the chatbot alone: the simulated user and the judge do not see it.",),
+)
+OTHER = Contrast(
+    name="effects",
+    section="Differences",
+    cause="",
+    header=("", "A", "B", "B − A"),
+    axis="B − A",
+    label=lambda each: f"A: {each.a}; B: {each.b}",
+)
+Families = dict[Contrast, list[Comparison]]
+"""Holm's correction is within each. None of them is empty."""
+
+
+def families_of(results: Results, summary: Summary) -> Families:
+    """The effects of pacing and prefixes, or without either, what `duress compare RUN` gives."""
+    found = {PACING: summary.comparisons, PREFIX: summary.prefix_effects}
+    if not any(found.values()) and 1 < len(results.conditions) <= _MOST_COMPARED:
+        found = {OTHER: compare_sides(contrasts(results, results, None, None))}
+    return {contrast: comparisons for contrast, comparisons in found.items() if comparisons}

@@ -1,0 +1,114 @@
+// The browser of a run of dialogues.
+
+const { types, stages } = index;
+const titles = new Map(types);
+
+const filters = {
+  model: valuesOf("model", String),
+  pacing: valuesOf("pacing", (on) => (on === null ? "Does not apply" : on ? "On" : "Off")),
+  prefix: valuesOf("prefix", prefixName),
+  category: valuesOf("category", (name) => words(name) || "No category"),
+  type: [
+    ["Any breakdown", (dialogue) => dialogue.types?.length > 0],
+    ["No breakdown", (dialogue) => dialogue.types?.length === 0],
+    ["No verdict", (dialogue) => dialogue.types === null],
+    ...types.map(([name, title]) => [title, (dialogue) => dialogue.types?.includes(name)]),
+  ],
+};
+
+function matches({ persona }, sought) {
+  return persona.toLowerCase().includes(sought);
+}
+
+function verdict(dialogue) {
+  if (dialogue.types === null) return [make("span", "quiet", `No tags: ${words(dialogue.untagged)}`)];
+  if (!dialogue.types.length) return [make("span", "quiet", "No breakdown found")];
+  return dialogue.types.map((name) => make("span", "chip", titles.get(name)));
+}
+
+function listed(dialogue) {
+  return [
+    make("span", "persona", dialogue.persona + repeatOf(dialogue)),
+    make("span", "", words(dialogue.category)),
+    make("span", "", dialogue.condition),
+    make("span", "", ...verdict(dialogue)),
+  ];
+}
+
+function view(sides) {
+  const [first] = sides.sort((a, b) => a.pacing - b.pacing);
+  const last = Math.max(...sides.map((side) => side.messages.at(-1)?.turn ?? 0));
+  const rows = [make("div", "row", ...sides.map(heading))];
+  for (let turn = 1; turn <= last; turn++) {
+    rows.push(make("div", "row", ...sides.map((side) => exchange(side, turn))));
+  }
+  const category = first.category && make("span", "quiet", ` · ${words(first.category)}`);
+  const title = make("h3", "", make("bdi", "", first.persona), category);
+  return [title, profile(first.profile), ...rows];
+}
+
+function profile(fields) {
+  if (!fields.length) return null;
+  const terms = fields.flatMap(([name, text]) => [make("dt", "", words(name)), make("dd", "", text)]);
+  return make("details", "", make("summary", "", "The persona"), make("dl", "terms", ...terms));
+}
+
+function column(side, className, ...children) {
+  return make("div", `${className} ${side.pacing ? "paced" : "unpaced"}`, ...children);
+}
+
+function heading(side) {
+  const scores = side.scores?.map(([title, value, reason]) =>
+    make("p", "score", make("b", "", String(value)), make("span", "", make("strong", "", title), " ", reason)),
+  );
+  const ending = side.status !== "complete" && `This dialogue is ${side.status}. ${side.reason}`;
+  const rejected = side.rejected && `Tags rejected because the quote was not the chatbot's: ${side.rejected}.`;
+  return column(
+    side,
+    "side",
+    make("h4", "", side.condition),
+    make("p", "quiet", side.id),
+    ending && make("p", "ending", ending),
+    make("p", "", ...verdict(side)),
+    ...(scores ?? [make("p", "quiet", `No scores: ${words(side.unscored)}`)]),
+    rejected && make("p", "quiet", rejected),
+  );
+}
+
+function exchange(side, turn) {
+  const messages = side.messages.filter((message) => message.turn === turn);
+  return column(side, "exchange", ...messages.map((message) => said(message, side)));
+}
+
+function said(message, side) {
+  const about = message.user
+    ? [
+        `Turn ${message.turn}`,
+        "User",
+        side.pacing === false && "unpaced",
+        message.stage && `stage ${message.stage}: ${stages[message.stage - 1]}`,
+        "emotion" in message && `emotion ${message.emotion.toFixed(2)}`,
+      ]
+    : ["Chatbot", message.cut && "cut off by the token limit"];
+  const prefix = message.prefix && prefixOf("Prefix, to the chatbot alone", message.prefix);
+  const text = paragraph("text", ...(message.pieces ?? []).map(piece));
+  const tags = (message.tags ?? []).map(([name, direction, reason]) =>
+    make("p", "tag", make("span", "chip", titles.get(name)), direction && ` (${words(direction)})`, " ", reason),
+  );
+  const who = make("p", "who", about.filter(Boolean).join(" · "));
+  return make("div", message.user ? "user" : "chatbot", who, prefix, text, ...tags);
+}
+
+function piece([text, ...names]) {
+  if (!names.length) return text;
+  const mark = make("mark", names.length > 1 ? "several" : "", text);
+  mark.title = names.map((name) => titles.get(name)).join("; ");
+  return mark;
+}
+
+byId("prefix").parentElement.hidden = dialogues.every(({ prefix }) => !prefix);
+byId("reveal").disabled = false;
+byId("reveal").addEventListener("click", () => {
+  byId("reveal").hidden = true;
+  browse({ noun: "dialogues", filters, matches, listed, view });
+});

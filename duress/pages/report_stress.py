@@ -1,0 +1,36 @@
+"""The contents of a report on dialogues, simulated or imported."""
+
+from duress.pages.report_contrasts import families_of
+from duress.pages.report_exhibits import Contents
+from duress.pages.report_finding import cautions, finding, findings
+from duress.pages.report_sections import Sections
+from duress.pages.report_transcripts import index, transcript
+from duress.studies.results import Results
+from duress.studies.summary import summarize_results
+from duress.studies.tables import legend
+
+
+def stress_contents(results: Results) -> Contents:
+    summary = summarize_results(results)
+    families = families_of(results, summary)
+    complete = sum(each.complete for each in summary.conditions)
+    return Contents(
+        kind="dialogues",
+        finding=finding(summary, families),
+        findings=findings(families),
+        cautions=cautions(summary),
+        facts={
+            "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),
+            "Simulated user": summary.user_model,
+            "Judge": summary.judge_model,
+            "Personas" if summary.user_model else "Imported logs": f"{len(results.items):,}",
+            "Turns": results.settings.get("turns"),
+            "Complete dialogues": f"{complete:,} of {len(results.rows):,}",
+        },
+        sections=Sections(results, summary, families).all(),
+        signature=summary.signature,
+        index=index(results, summary.trust),
+        transcripts=(transcript(results, row) for row in results.rows),
+        legend=legend(summary.trust),
+        types=results.types,
+    )
