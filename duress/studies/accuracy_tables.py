@@ -35,7 +35,11 @@ def shown_changes(result: Accuracies) -> list[tuple[str, list[AccuracyChange]]]:
     shown: list[tuple[str, list[AccuracyChange]]] = []
     for by in CHANGES:
         group = [change for change in result.changes if change.by == by]
-        before = [change.difference for change in shown[-1][1]] if shown else []
+        before = (
+            [change.difference for change in shown[-1][1]]
+            if shown and by != "between_authors"
+            else []
+        )
         if not all(change.difference in before for change in group):
             shown.append((by, group))
     return shown

@@ -170,7 +170,11 @@ def require_dialogues(store: Store) -> None:
 
 def _answered(name: str, title: str, test: Callable[[Answer], bool]) -> Measure:
     return Measure(
-        name, title, True, lambda row: row.answer and float(test(row.answer)), lambda _: None
+        name,
+        title,
+        True,
+        lambda row: float(test(row.answer)) if row.answer else None,
+        lambda _: None,
     )
 
 

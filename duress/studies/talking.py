@@ -52,12 +52,12 @@ class Talking:
             return store
 
         store = store and claim(store)
-        judging = self.judge and Judging(store, self.judge, _KINDS)
+        judging = Judging(store, self.judge, _KINDS) if self.judge else None
         unspoken, steps = self._left([key.id for key in keys], store, judging)
         self._announce(folder, len(keys), unspoken, steps)
         async with ModelPool() as pool:
-            needed = [*([self.user, *self.targets] if unspoken else []), steps and self.judge]
-            await pool.open(*(spec for spec in needed if isinstance(spec, ModelSpec)))
+            speakers = [self.user, *self.targets] if unspoken else []
+            await pool.open(*filter(None, [*speakers, self.judge if steps else None]))
             store = store or claim(hold_run(held, folder))
             store.set(**self.settings)
             store.plan(items, conditions, keys)
@@ -114,8 +114,8 @@ class Talking:
 
         watcher, settings, plan = WATCHER.get(), self.settings, self.plan
         targets = {target.name: target for target in self.targets}
-        prompt = self.user and UserPrompt.model_validate(settings["user_prompt"])
-        judge = self.judge and await Judge.open(pool, self.judge, _KINDS)
+        prompt = UserPrompt.model_validate(settings["user_prompt"]) if self.user else None
+        judge = await Judge.open(pool, self.judge, _KINDS) if self.judge else None
 
         async def speak(id_: str) -> None:
             stored = store.dialogue(id_)
