@@ -14,7 +14,7 @@ def local_extra(what: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name not in ("torch", "transformers"):
+        if error.name not in ("torch", "transformers", "safetensors"):
             raise
         raise ModelError(
             f"{what} needs torch and transformers. "
