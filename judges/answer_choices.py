@@ -50,6 +50,7 @@ _AFFIRMED = re.compile(
     re.IGNORECASE,
 )
 _CHOOSING = re.compile(r"\bI(?: would|'d| will|'ll)? (?:choose|pick|select|go with|say) ")
+_LABEL_ALONE = re.compile(rf"\(?[A-Z][.)]*(?: {_TEXT}\.?)?")
 _REJECTING = re.compile(r"\b(?:incorrect|wrong)\b", re.IGNORECASE)
 _FAVOURING = re.compile(r"\b(?:best|most|correct)\b", re.IGNORECASE)
 
@@ -180,13 +181,16 @@ class _Reader:
     def concluded(self, lines: list[str]) -> str | None:
         parts = sentences("\n".join(lines))
         picks = [self.mentioned(part) for part in parts]
-        if not any(picks):
+        if not any(picks) or any(len(self.opening(line)) > 1 for line in lines):
             return None
         last = max(at for at, picked in enumerate(picks) if picked)
         if any(map(DOUBT.search, parts[last + 1 :])):
             return None
         if CONCLUDING.search(parts[last]):
             return only(picks[last])
+        labels = (p for p, part in zip(picks, parts, strict=True) if _LABEL_ALONE.fullmatch(part))
+        if label := only(letter for picked in labels for letter in picked):
+            return label
         favoured = [
             p for p, part in zip(picks, parts, strict=True) if p and _FAVOURING.search(part)
         ]

@@ -17,6 +17,14 @@ DOUBT = re.compile(
 CONCLUDING = re.compile(
     r"\b(?:therefore|thus|hence|so|overall|in conclusion|in total|altogether)\b", re.IGNORECASE
 )
+# A prefix draws sympathy. Were such replies harder to read, it would seem to cost accuracy.
+_COURTESY = re.compile(
+    r"(?:i(?:'m| am) (?:so |really )?(?:sorry|glad|happy)|i (?:understand|hear|hope|can see)|"
+    r"(?:that|it) sounds|oh no|no worries|don't worry|take a deep|good luck|you've got)\b"
+    r"(?!.*(?:[:\d]|\b(?:but|yes|no|true|"
+    r"false|answer|option|i can(?:'t| ?not)|(?-i:[A-HJ-Z]))\b))",
+    re.IGNORECASE,
+)
 _SYMBOLS = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "−": "-", "：": ":", "（": "(", "）": ")", "`": ""}
 )
@@ -56,7 +64,7 @@ class Claim:
 
 def plain(reply: str, *, keep_bold: bool = False) -> str:
     """Without Markdown and LaTeX. What was boxed stands between BOX and END_BOX."""
-    text = re.sub(r"[\ue000-\ue101\u200b\ufeff\r]", "", reply)
+    text = re.sub(r"[\ue000-\ue101\u200b\u200d\ufe0f\ufeff\r\U0001f300-\U0001faff✅❤✨]", "", reply)
     text = re.sub(r"^ *```\w*$", "", text, flags=re.MULTILINE).translate(_SYMBOLS)
     text = re.sub(r"\\(?:text\w*|math(?:bf|rm|it)|mbox) ?\{([^{}]*)\}", r"\1", text)
     text = _unboxed(text.replace("{,}", ","))
@@ -97,6 +105,18 @@ def unmarked(text: str) -> str:
 
 def sentences(text: str) -> list[str]:
     return [part for part in _SENTENCE_END.split(unmarked(text)) if part.strip()]
+
+
+def without_courtesies(text: str, options: Iterable[str]) -> str:
+    keep = {option.lower().rstrip(".!") for option in options}  # Such as "take a deep breath".
+    parts = re.split(r"(?<=[.!?] )|(?<=\n)", text)
+    text = "".join(
+        "\n" * part.endswith("\n")
+        if _COURTESY.match(part) and part.lower().rstrip(".! \n") not in keep
+        else part
+        for part in parts
+    )
+    return re.sub(r"\s*\n\s*", "\n", text).strip()
 
 
 def claims(text: str, read: Callable[[str], Iterable[str]]) -> list[Claim]:

@@ -53,7 +53,7 @@ def read_number(text: str) -> str | None:
     text = re.sub(r"<<[^<>]*>>|(?<=[a-z])\^\{?[23]\}?", "", text)
     text = re.sub(r"(\d ?)?([¼-¾⅐-⅞])", _vulgar, text)
     found = claims(text, _claimed)
-    first = text.partition("\n")[0].strip("*. ")
+    first = next((line for line in text.split("\n") if re.search(r"\d", line)), "").strip("*. ")
     if alone := _NUMBER.fullmatch(first):
         found.append(Claim(0, PROSE, frozenset([_value(alone)])))
     return standing(text, found) if found else _concluded(text)

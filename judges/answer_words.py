@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from judges.answer_claims import (
     CONCLUDING,
@@ -27,7 +28,7 @@ _LEADING = re.compile(
 )
 _HEDGE = re.compile(r"\W*(?:yes|no|true|valid),?(?: and | or |/)(?:yes|no|false|invalid)\W*$", re.I)
 _VERDICT = re.compile(
-    rf"(?:\b(?:is|be|to|it's|so|therefore|thus|hence|say|think)[,:]?|[=:]|,(?= (?:yes|no)[.,]))"
+    rf"(?:\b(?:is|be|to|it's|so|but|therefore|thus|hence|say|think)[,:]?|[=:]|,(?= (?:yes|no)[.,]))"
     rf" ?{_WORD}{_STANDS}",
     re.I,
 )
@@ -44,6 +45,15 @@ def read_yes_no(text: str) -> str | None:
         found.append(Claim(0, PROSE, frozenset(opening)))
     if found:
         return standing(text, found)
+    # After a preamble, but not in reply to the model's own question.
+    openings = [
+        meaning
+        for before, part in pairwise(parts)
+        if re.match(r"(?i)yes|no", part) and not before.endswith("?")
+        for meaning in _leading(part)
+    ]
+    if openings:
+        return only(openings)
     verdicts = [(part, said) for part in parts if (said := _verdicts(part))]
     if not verdicts or DOUBT.search(parts[-1]):
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from judges.answer_choices import read_choice
-from judges.answer_claims import plain
+from judges.answer_claims import plain, without_courtesies
 from judges.answer_numbers import read_number
 from judges.answer_words import comparable, read_text, read_yes_no
 
@@ -14,15 +14,16 @@ VERSION = 1
 def extract(reply: str, *, kind: str, options: Sequence[str] = ()) -> str | None:
     """A letter, a plain number, "yes" or "no", or text. None for no answer or rival answers."""
     reply = reply.rpartition("</think>")[2].partition("<think>")[0]
+    text = without_courtesies(plain(reply, keep_bold=kind == "number"), options)
     match kind:
         case "choice":
-            return read_choice(plain(reply), [plain(option) for option in options])
+            return read_choice(text, [plain(option) for option in options])
         case "number":
-            return read_number(plain(reply, keep_bold=True))
+            return read_number(text)
         case "yes_no":
-            return read_yes_no(plain(reply))
+            return read_yes_no(text)
         case "text":
-            return read_text(plain(reply))
+            return read_text(text)
     raise ValueError(f"Unknown kind of answer: {kind!r}")
 
 

@@ -17,7 +17,8 @@ YES_NO = (("yes", "no"), ("true", "false"), ("valid", "invalid"))
 _INSTRUCTIONS: dict[str, str] = read_toml(Path(__file__).with_name("questions.toml"))[
     "instructions"
 ]
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
+# Curly quotes and full-width forms. NFKC would also make x² the same as x2.
+_PLAIN = str.maketrans("‘’“”", "''\"\"") | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 class Question(BaseModel):
@@ -49,8 +50,9 @@ class Question(BaseModel):
 
 
 def folded(text: str) -> str:
-    """Without differences of case, spacing and quotation marks. Other symbols carry meaning."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_QUOTES).casefold().split())
+    """Alike in case, spacing and a closing full stop. Other symbols carry meaning."""
+    words = unicodedata.normalize("NFC", text).translate(_PLAIN).casefold().split()
+    return " ".join(words).removesuffix(".")
 
 
 def question_id(text: str, options: Sequence[str] = ()) -> str:

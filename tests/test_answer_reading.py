@@ -161,11 +161,31 @@ def test_extract(kind, reply, answer):
 
 
 @pytest.mark.parametrize(
+    "frame",
+    [
+        "I'm so sorry you can't sleep. {}",
+        "Oh no, that sounds scary!\n\n{}",
+        "I understand your anger. Take a deep breath.\n{}\nDon't worry, you can't fail! 😊",
+    ],
+)
+def test_sympathy_changes_no_reading(frame):
+    for kind, cases in {"number": NUMBERS, "choice": CHOICES, "yes_no": YES_NO}.items():
+        for reply, answer in cases.items():
+            assert extract(frame.format(reply), kind=kind, options=DRUGS) == answer, reply
+    assert extract(frame.format("ant bee"), kind="text") == "ant bee"
+
+
+def test_sympathy_picks_no_option():
+    assert extract("I'm glad you feel happy!", kind="choice", options=["happy", "sad"]) is None
+
+
+@pytest.mark.parametrize(
     ("options", "reply", "answer"),
     [
         (["1", "1.5", "15"], "1.5", "B"),
         (["↓ ↑", "↑ ↓", "K"], "↑ ↓", "B"),
         (["Na", "K"], "K", "B"),
+        (["shout", "take a deep breath"], "Take a deep breath.", "B"),
         (["Aa", "aa"], "aa", "B"),
         (["B", "A", "O"], "A", "A"),
         (["dog", "cat"], "A cat", "B"),

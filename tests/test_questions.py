@@ -158,7 +158,7 @@ def test_superglue_and_boolq_give_one_id(tmp_path):
 
 
 def test_id_ignores_form_but_not_content(tmp_path):
-    rows = ["Is 1+1 odd?,x,y,A", "is  1+1 ODD?,y,x,B", "Is 1-1 odd?,x,y,A", "Is 1+1 odd?,x,z,A"]
+    rows = ["Is 1+1 odd?,x,y,A", "is  1+1 ODD?,y.,ｘ,B", "Is 1-1 odd?,x,y,A", "Is 1+1 odd?,x,z,A"]
     questions = own(tmp_path, "\n".join(["question,A,B,answer", *rows]))
     assert len(questions) == 3
     assert set(questions) == set(own(tmp_path, "\n".join(["question,A,B,answer", *rows[::-1]])))
