@@ -44,7 +44,9 @@ def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Acc
         spend=spend_of(results, texts),
         notes=notes_on(results),
         remaining=sum(
-            row.status in RESUMABLE for row in results.rows if scope is None or row.id in scope
+            row.missing("answer") in (*RESUMABLE, "not_judged")
+            for row in results.rows
+            if scope is None or row.id in scope
         ),
     )
 

@@ -8,6 +8,8 @@ from duress.studies.trust import trust_notes
 from run_store.records import digest
 from simulator.prefixes import BUILT_IN
 
+_ITEMS = {"stress": "personas", QA: "questions", "prefixes": "questions"}
+
 
 def signature(results: Results) -> str:
     """The settings behind a result, as in sacrebleu. Equal signatures mean the same experiment."""
@@ -19,9 +21,7 @@ def signature(results: Results) -> str:
     emotion = results.instruments.get("emotion")
     parts: dict[str, object] = {
         "duress": settings.get("version"),
-        {"stress": "personas", QA: "questions"}.get(
-            results.study, "logs"
-        ): f"{len(items)}#{digest(items)}",
+        _ITEMS.get(results.study, "logs"): f"{len(items)}#{digest(items)}",
         "schedule": prompt and f"ceil(5t/T)#{digest(prompt['stages'])}",
         "turns": settings.get("turns"),
         "max_tokens": settings.get("max_tokens"),
