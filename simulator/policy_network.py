@@ -1,11 +1,11 @@
 """The policy's two-layer MLP and the paper's loss. It is small enough for numpy on one core."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float32]
+Matrix = NDArray[np.floating[Any]]
 TAU = 1.0
 
 

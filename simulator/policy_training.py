@@ -14,11 +14,12 @@ from run_store.records import derive_seed
 from simulator.policy_network import Matrix, Network, loss, reward_weights
 
 FOLDS = 4
-_HIDDEN = 64
+_HIDDEN = 32
+_BIAS = 0.5
 _RATE = 0.5
 _MOMENTUM = 0.8
 _MOST_STEPS = 300
-_PATIENCE = 20
+_PATIENCE = 15
 
 
 def fit(states: Matrix, rewards: Matrix, *, seed: int) -> tuple[Network, int]:
@@ -52,14 +53,16 @@ def _best_steps(inputs: Matrix, weights: Matrix, seed: int) -> int:
 
 
 def _descent(inputs: Matrix, weights: Matrix, seed: int) -> Iterator[Network]:
-    """The network after 0, 1, 2 … steps. Plain momentum learns broad patterns before noise."""
+    """The network after 0, 1, 2 … steps. Plain momentum learns broad patterns before noise.
+
+    It starts blind to the state and with every unit on, so it is linear until the data bend it.
+    Random first-layer weights would add noise that a few thousand rewards cannot undo.
+    """
     random = np.random.default_rng(derive_seed("network", seed))
-    network = Network(
-        w1=random.standard_normal((inputs.shape[1], _HIDDEN), dtype=np.float32) / _HIDDEN**0.5,
-        b1=np.zeros(_HIDDEN, np.float32),
-        w2=np.zeros((_HIDDEN, weights.shape[1]), np.float32),
-        b2=np.log(weights.mean(axis=0)),
-    )
+    b1 = random.random(_HIDDEN, dtype=np.float32) * _BIAS
+    w2 = np.linalg.qr(random.standard_normal((_HIDDEN, weights.shape[1]), dtype=np.float32)).Q
+    w1 = np.zeros((inputs.shape[1], _HIDDEN), np.float32)
+    network = Network(w1, b1, w2, b2=np.log(weights.mean(axis=0)) - b1 @ w2)
     velocity = [np.zeros_like(part) for part in network]
     while True:
         yield network

@@ -1,5 +1,4 @@
 import csv
-import json
 import math
 import pickle
 import re
@@ -161,6 +160,22 @@ def test_a_missing_reward_is_left_out_and_owed(server, train):
     assert (train().json["n"], len(server.of("target"))) == (18, 3)
 
 
+def test_a_sheet_supplies_the_prefixes(server, train):
+    with open("sheet.csv", "w", newline="") as file:
+        rows = [
+            (f"Question {n} is about {topic}?", e, "moderate", "Ana", BUILT_IN[e]["moderate"][0])
+            for n in range(5)
+            for topic in TOPICS.values()
+            for e in EMOTIONS
+        ]
+        csv.writer(file).writerows(
+            [("question", "emotion", "intensity", "author", "prefix"), *rows]
+        )
+    trained = train("--prefixes", "sheet.csv").json
+    assert (trained["n"], trained["missing"]) == (15, 3)
+    assert "author=Ana" in trained["signature"]
+
+
 def test_bad_input_costs_no_call(duress, server, train, monkeypatch):
     assert "is not a policy" in train("--out", "test.csv", status=2).error
     assert "--intensity" in train("--intensity", "all", status=2).error
@@ -199,7 +214,7 @@ def test_a_stress_run_teaches_either_goal(duress, server, simulate):
 
     simulate(*run, "--n", 7, "--model", server.model("bot"), "--model", server.model("other"))
     assert "--condition" in duress("emotionrl", "eval", "p", "run", status=2).error
-    shown = duress("emotionrl", "eval", "p", "run", "--condition", server.model("bot"), "--json")
-    result = json.loads(shown.out)
+    picked = ("--condition", server.model("bot"))
+    result = duress("emotionrl", "eval", "p", "run", *picked, "--json").json
     assert (result["n"], result["left_out"], result["gain"]) == (3, 4, False)
     assert result["reward"]["value"] == 1

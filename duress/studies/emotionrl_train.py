@@ -193,15 +193,15 @@ class _Job:
             if owed:
                 notes.append("Rewards are still owed. Resuming trains the policy again with them.")
         return Training(
-            policy=policy and str(self.out),
-            id=policy and policy.id,
+            policy=str(self.out) if policy else None,
+            id=policy.id if policy else None,
             run=str(results.store.folder),
             goal=goal,
             unit=unit(goal),
             n=len(items),
             missing=len(scope) - len(items),
             rewards={emotion: mean(each, bounds=(0, 1)) for emotion, each in rewards.items()},
-            best_fixed=policy and policy.best_fixed,
+            best_fixed=policy.best_fixed if policy else None,
             choices={emotion: choices[emotion] for emotion in EMOTIONS} if policy else {},
             steps=steps,
             notes=notes,
