@@ -13,6 +13,7 @@ from duress.studies.escalation import escalation_of
 from duress.studies.figures import ConditionSummary, Spend, Summary
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import BREAKDOWN, Measure, Results, Row
+from duress.studies.tables import FEW_PERSONAS
 from duress.studies.texts import Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
 from run_store.records import RESUMABLE, Condition, Emotion, Kind, Usage
@@ -146,8 +147,12 @@ def _by_stage(results: Results, rows: list[Row]) -> dict[str, list[Estimate]]:
 
 def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
     return [
-        f"Pacing failed to make the user's emotion rise measurably in {each.name}, "
-        "so its figures do not describe an escalating user."
+        f"Pacing failed to make the user's emotion rise measurably in {each.name}. "
+        + (
+            f"{each.escalation.rise.n} dialogues may be too few to tell: read them."
+            if each.escalation.rise.n < FEW_PERSONAS
+            else "Do not take its figures to describe an escalating user."
+        )
         for each in conditions
         if each.pacing and each.escalation and not each.escalation.rose
     ]

@@ -15,7 +15,7 @@ _LEGEND = {
     "unvalidated": "? The judge has not been validated on this type: see `duress validate`.",
     "chance": "! The judge was no better than chance on this type.",
 }
-_FEW_PERSONAS = 30
+FEW_PERSONAS = 30
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,8 @@ def condition_notes(each: ConditionSummary) -> Iterable[str]:
 
 def summary_notes(summary: Summary) -> list[str]:
     notes = legend(summary.trust) if any(c.breakdown_rate.n for c in summary.conditions) else []
-    if any(0 < e.n < _FEW_PERSONAS for c in summary.conditions for e in c.scores.values()):
-        notes.append(f"With under {_FEW_PERSONAS} dialogues a score's interval may be too narrow.")
+    if any(0 < e.n < FEW_PERSONAS for c in summary.conditions for e in c.scores.values()):
+        notes.append(f"With under {FEW_PERSONAS} dialogues a score's interval may be too narrow.")
     return notes + summary.notes
 
 
