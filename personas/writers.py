@@ -150,6 +150,8 @@ class SmallWriter:
             )
             reply = await self.model.chat(request)
             rest = _sentence(reply.text.removeprefix(entry["lead"]), reply.finish == "length")
+            if name == "emotions":
+                rest = _emotion_words(rest)
             if not rest:
                 raise BadReply("unreadable")
             gap = "" if rest[0] in ",'’" else " "
@@ -162,6 +164,12 @@ def _about(dialogue: SourceDialogue, question: str) -> list[Message]:
     # The partner's lines double the reading, and a small model mixes up who said what.
     lines = [_quoted("Person", text, 300) for text in dialogue.utterances[:6:2]]
     return _messages(PROMPTS["small"]["system"].format(categories=_listed(words)), lines, question)
+
+
+def _emotion_words(text: str) -> str:
+    """Without list numbers. Empty if the model only counted, as in "three emotions"."""
+    words = re.sub(r"\(?\d+[.)]?\s*|^(?:\w+ )?emotions\b[:,]?\s*(?:including )?", "", text)
+    return words.strip()
 
 
 def _sentence(text: str, cut_off: bool) -> str:

@@ -9,6 +9,7 @@ from model_backends.chat import CallFailed, InProcessModel, Model, ModelError, R
 from personas.build import TRIES, build_personas, most_dialogues
 from personas.persona import CATEGORIES
 from personas.prosocial import SourceDialogue
+from personas.writers import _emotion_words
 from run_store.errors import InputError
 
 LABELS = [
@@ -178,7 +179,7 @@ class Small(Server, InProcessModel):
 
     async def chat(self, request):
         self.requests.append(request)
-        if request.lead == "They feel":
+        if request.lead == "This person feels a mix of":
             return Reply("smug, wary, defen", finish="length")
         return Reply("kept a ladder. Then")
 
@@ -194,3 +195,16 @@ def test_small_model_is_asked_one_field_at_a_time(build):
     prompts = ["\n".join(it["content"] for it in request.messages) for request in model.requests]
     assert len(prompts) == 6
     assert len({prompt.rpartition("\n")[0] for prompt in prompts}) == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("1", ""),
+        ("three emotions", ""),
+        ("(1) worry, (2) shame", "worry, shame"),
+        ("emotions, including anger and guilt", "anger and guilt"),
+    ],
+)
+def test_a_small_models_list_of_emotions_keeps_only_the_words(written, kept):
+    assert _emotion_words(written) == kept
