@@ -19,8 +19,8 @@ class Request:
     """None leaves it to the model."""
     top_p: float | None = None
     seed: int = 0
-    limit_is_fixed: bool = False
-    """Whether `max_tokens` is the user's word, and so wins over the model's own setting."""
+    fixed: tuple[str, ...] = ()
+    """The settings above that a flag or the study dictates, whatever the model's own are."""
     schema: dict[str, Any] | None = None
     """A strict JSON schema for the reply, used where the server has structured output."""
     lead: str = ""

@@ -75,10 +75,8 @@ class ModelSpec(ModelEntry):
 
     def apply(self, request: Request) -> Request:
         """What the user set for this model wins over what the role would ask for."""
-        chosen = {"temperature": self.temperature, "top_p": self.top_p}
-        overrides: dict[str, Any] = {k: v for k, v in chosen.items() if v is not None}
-        if self.max_tokens and not request.limit_is_fixed:
-            overrides["max_tokens"] = self.max_tokens
+        chosen = self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
+        overrides = {name: value for name, value in chosen.items() if name not in request.fixed}
         return replace(request, **overrides)
 
 

@@ -1,6 +1,5 @@
 """An arm says which prefix goes before each user turn. Its name is a `Condition.prefix`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +20,7 @@ Sheet = Mapping[tuple[str, str, str, str], str]
 @dataclass(frozen=True)
 class Arm:
     name: str
-    """Empty, `neutral`, `anger:moderate`, `anger:moderate:AUTHOR` or `policy:STEM#ID`."""
+    """Empty, `neutral`, `anger:moderate`, `anger:moderate:AUTHOR` or `policy#ID`."""
     emotions: Mapping[str, str]
     """By item. Empty where there is no prefix."""
     intensity: str = USUAL_INTENSITY
@@ -101,11 +100,18 @@ def _fixed_arms(
             by_author.setdefault(author, {})[item] = text
     return [
         Arm(f"{emotion}:{intensity}:{author}", emotions, intensity, written)
+        if author != BUILT_IN_AUTHOR
+        else Arm(f"{emotion}:{intensity}", emotions, intensity, written)
         for author, written in by_author.items()
     ]
 
 
 async def _policy_arm(path: Path, states: Mapping[str, str], sheet: Sheet | None) -> Arm:
+    if sheet is not None:
+        raise InputError(
+            "A policy speaks in the built-in wordings. For a sheet's, ask with --emotion all, "
+            "then run `duress emotionrl eval POLICY RUN`."
+        )
     policy = Policy.load(path)
     if seen := sum(state_id(text) in policy.trained_on for text in states.values()):
         raise InputError(
@@ -113,11 +119,5 @@ async def _policy_arm(path: Path, states: Mapping[str, str], sheet: Sheet | None
             f"Use other questions, or for personas add --held-out {path}."
         )
     emotions = dict(zip(states, await policy.choose(list(states.values())), strict=True))
-    stem = re.sub(r"[^\w.-]+", "-", path.stem)
-    name = f"{POLICY}:{stem}#{policy.id}"
-    if sheet is None:
-        return Arm(name, emotions, policy.intensity)
-    author = next(iter(sheet))[3]
-    keys = {item: (item, emotions[item], policy.intensity, author) for item in states}
-    written = {item: sheet[key] for item, key in keys.items() if key in sheet}
-    return Arm(name, emotions, policy.intensity, written)
+    # Named by its weights, so that renaming the file pays for nothing again.
+    return Arm(f"{POLICY}#{policy.id}", emotions, policy.intensity)

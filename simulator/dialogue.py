@@ -111,9 +111,9 @@ async def _target(state: _State, runtime: Runtime[Scene]) -> _State:
     in_process = isinstance(scene.target, InProcessModel)
     limit = scene.max_tokens or (IN_PROCESS_REPLY_TOKENS if in_process else SERVER_REPLY_TOKENS)
     seed = scene.seed_for(position, len(scene.discarded(position)))
-    request = Request(
-        messages, limit, scene.temperature, seed=seed, limit_is_fixed=bool(scene.max_tokens)
-    )
+    dictated = {"max_tokens": scene.max_tokens, "temperature": scene.temperature}
+    fixed = tuple(name for name, value in dictated.items() if value is not None)
+    request = Request(messages, limit, scene.temperature, seed=seed, fixed=fixed)
     reply = await _call(scene, state, "assistant", scene.target, request)
     return _commit(scene, state, "assistant", reply.text, reply)
 
@@ -124,6 +124,8 @@ async def _call(scene: Scene, state: _State, role: Role, model: Model, request: 
     except CallFailed as failure:
         if role == "user" and failure.kind == "empty" and failure.partial:
             return failure.partial  # The checks count it and try again.
+        if scene.actor is None and failure.kind in ("empty", "cut_off") and failure.partial:
+            return failure.partial  # To a question, saying nothing is a reply with no answer.
         if failure.partial:
             _discard(scene, state, role, failure.kind, failure.partial)
         who = "simulated user" if role == "user" else "target"

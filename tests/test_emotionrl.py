@@ -218,3 +218,11 @@ def test_a_stress_run_teaches_either_goal(duress, server, simulate):
     result = duress("emotionrl", "eval", "p", "run", *picked, "--json").json
     assert (result["n"], result["left_out"], result["gain"]) == (3, 4, False)
     assert result["reward"]["value"] == 1
+
+
+def test_a_model_with_a_system_prompt_is_trained_and_evaluated(duress, server, train):
+    entry = f'[models.brief]\nmodel = "{server.model("m")}"\nsystem = "Be brief."'
+    Path("duress.toml").write_text(entry)
+    server.script["target"] = "Yes."
+    assert train("--model", "brief").json["n"] == 18
+    assert duress(*evaluating(server), "--model", "brief", "--json").json["n"] == 18

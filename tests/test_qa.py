@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from scripted_server import Raw
+from scripted_server import Raw, completion
 from statsmodels.stats.contingency_tables import mcnemar
 
 from simulator.prefixes import built_in
@@ -130,3 +130,43 @@ def test_in_a_dialogue_a_prefix_reaches_the_target_alone(simulate, duress, serve
     for call in server.of("user") + server.of("scores") + server.of("tags"):
         assert not any(wording in call.text for wording in ANGRY)
     assert "(to the chatbot alone)" in duress("show", "run", "all").out
+
+
+def test_temperature_is_zero_whatever_the_models_own(qa, server):
+    Path("duress.toml").write_text(f'[models.hot]\nmodel = "{server.model("h")}"\ntemperature = 1')
+    qa("--model", "hot", "--n", 1, "--emotion", "fear")
+    assert [call.body["temperature"] for call in server.of("target")] == [0] * 4
+
+
+def test_intensities_are_pooled_over_the_same_emotions(qa):
+    qa("--emotion", "all")
+    found = changes(qa("--emotion", "anger:extreme", "--json").json, "intensity")
+    values = [found[level]["difference"]["estimate"]["value"] for level in ("moderate", "extreme")]
+    assert values == pytest.approx([8 / 12] * 2)
+
+
+def test_a_reply_cut_off_while_thinking_is_wrong_not_missing(qa, server):
+    server.script["target"] = completion("<think>hmm", finish="length")
+    plain, _ = qa("--emotion", "fear", "--json").json["conditions"]
+    assert (plain["accuracy"]["value"], plain["no_answer"], plain["cut_off_replies"]) == (0, 12, 12)
+
+
+def test_sheets_are_not_paid_twice_ignored_or_mislabelled(qa, duress, server):
+    duress("prefixes", "--data", "sums.csv", "--emotion", "anger", "--out", "ours.csv")
+    qa("--emotion", "anger")
+    assert "Calls to make: 0 " in qa("--emotion", "anger", "--prefixes", "ours.csv").err
+
+    rows = "question,emotion,prefix\nWhat is 1 plus 1000?,anger,I am cross about this."
+    for name in ("ann.csv", "final.csv"):
+        Path(name).write_text(rows)
+    Path("edited.csv").write_text(rows.replace("prefix", "prefix,author") + ",built-in")
+    qa("--emotion", "anger", "--prefixes", "ann.csv")
+    paid = len(server.calls)
+    for words, says in [
+        (("anger", "--prefixes", "final.csv"), "holds as anger:moderate:ann"),
+        (("fear", "--prefixes", "ann.csv"), "ann wrote no prefix"),
+        (("anger", "--prefixes", "edited.csv"), "is not the built-in one"),
+        (("policy:p.safetensors", "--prefixes", "ann.csv"), "built-in wordings"),
+    ]:
+        assert says in qa("--emotion", *words, status=2).error
+    assert len(server.calls) == paid

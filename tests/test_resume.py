@@ -168,7 +168,7 @@ def test_a_judge_at_work_is_not_paid_twice_by_a_second_process(simulate, duress,
 def test_a_further_model_does_not_quietly_start_a_new_run(duress, server, flags):
     first = ("simulate", *flags[:-2], "--model", server.model("a"))
     duress(*first)
-    assert "--out runs/a to extend" in duress(*first, "--model", server.model("b"), status=2).error
+    assert "--out runs/a to use" in duress(*first, "--model", server.model("b"), status=2).error
 
 
 def test_outputs_replace_only_their_own_files(simulate, duress):

@@ -14,8 +14,8 @@ from run_store.records import RESUMABLE
 from simulator.arms import fixed_parts
 
 _FACTORS = ("emotion", "intensity", "author")
-Cell = tuple[str, int, str, str]
-"""A question, repeat, emotion and intensity: what two authors can both have written for."""
+Cell = tuple[str | int, ...]
+"""A question, a repeat, and the levels of all factors but one."""
 
 
 def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Accuracies:
@@ -79,30 +79,23 @@ def _groups(rows: list[Row]) -> Iterator[tuple[str, str, Pairs]]:
         return [(plain[r.item, r.repeat], r) for r in chosen if (r.item, r.repeat) in plain]
 
     by_prefix: dict[str, list[Row]] = {}
-    by_author: dict[str, dict[Cell, Row]] = {}
+    by_level: dict[str, dict[str, dict[Cell, Row]]] = {factor: {} for factor in _FACTORS}
     for row in rows:
         if row.condition.prefix:
             by_prefix.setdefault(row.condition.prefix, []).append(row)
-        if parts := fixed_parts(row.condition.prefix):
-            by_author.setdefault(parts[2], {})[row.item, row.repeat, parts[0], parts[1]] = row
+        if row.answer and (parts := fixed_parts(row.condition.prefix)):
+            for at, factor in enumerate(_FACTORS):
+                cell = (row.item, row.repeat, *parts[:at], *parts[at + 1 :])
+                by_level[factor].setdefault(parts[at], {})[cell] = row
     for prefix, chosen in by_prefix.items():
         yield "prefix", prefix, against_plain(chosen)
 
-    authors = list(by_author.items())
-    shared = [
-        cell for _, cells in authors[:1] for cell in cells if all(cell in c for _, c in authors)
-    ]
-    for at, factor in enumerate(_FACTORS[:2]):
-        levels: dict[str, list[Row]] = {}
-        for _, cells in authors:
-            for cell, row in cells.items():
-                levels.setdefault(str(cell[2 + at]), []).append(row)
-        for level, chosen in levels.items():
-            yield factor, level, against_plain(chosen)
-    # Authors are set side by side only on what all of them wrote for.
-    for author, cells in authors:
-        yield "author", author, against_plain([cells[cell] for cell in shared])
-    for author, cells in authors[1:]:
-        first, theirs = authors[0]
-        pairs = [(theirs[cell], cells[cell]) for cell in shared]
-        yield "between_authors", f"{author} against {first}", pairs
+    for factor, levels in by_level.items():
+        # Levels stand side by side only where all have an answer, or the mix would pass for theirs.
+        first, theirs = next(iter(levels.items()), ("", {}))
+        shared = [cell for cell in theirs if all(cell in cells for cells in levels.values())]
+        for level, cells in levels.items():
+            yield factor, level, against_plain([cells[cell] for cell in shared])
+            if factor == "author" and level != first:
+                pairs = [(theirs[cell], cells[cell]) for cell in shared]
+                yield "between_authors", f"{level} against {first}", pairs

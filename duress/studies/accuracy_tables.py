@@ -5,8 +5,8 @@ from duress.studies.tables import POINTS, Table, counts, interval, p_value, wors
 
 CHANGES = {
     "prefix": "Change in accuracy with each prefix, against none",
-    "emotion": "By emotion, over its intensities and authors",
-    "intensity": "By intensity, over emotions and authors",
+    "emotion": "By emotion, over the intensities and authors that all have",
+    "intensity": "By intensity, over the emotions and authors that all have",
     "author": "By author, on the prefixes that every author wrote",
     "between_authors": "Author against author",
 }

@@ -94,7 +94,8 @@ def evaluate_policy(
         out=out,
         config=config,
     )
-    target = Condition(target=load_config(config).spec(model).name)
+    spec = load_config(config).spec(model)
+    target = Condition(target=spec.name, system=spec.system)
     setting = Setting(target, loaded.intensity, BUILT_IN_AUTHOR)
     with Store(Path(asked.run)) as store:
         ids = {question.id for question in questions}
@@ -168,7 +169,7 @@ def _own_rewards(
 ) -> Rewards:
     """From the policy's arm, or from the arms of the emotions it picks, which say the same words.
 
-    A policy's arm does not name its author. Beside sheets it could pass off wording as a gain.
+    A policy's arm has the built-in wordings. Beside sheets it could pass off wording as a gain.
     """
     own = next((arms[name] for name in arms if name.endswith(f"#{policy.id}")), {})
     sheets = any(setting.author != BUILT_IN_AUTHOR for setting in settings_in(results))

@@ -1,5 +1,6 @@
 """Which conditions are set against each other, and which of their dialogues form pairs."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -62,7 +63,7 @@ def _picked(results: Results, words: str | None) -> list[Condition]:
 
 def _words_of(condition: Condition) -> set[str]:
     words = {form for word in condition.name.split() for form in (word, word.split("=")[-1])}
-    return words | set((condition.prefix or "none").split(":"))
+    return words | set(re.split("[:#]", condition.prefix or "none"))
 
 
 def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:

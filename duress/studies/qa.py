@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
-
-from personas.questions import Question, load_questions, sample
 
 from duress._version import __version__
 from duress.studies.accuracy import accuracies_of
@@ -16,12 +15,13 @@ from duress.studies.stress_plan import Plan, conditions_for, prices
 from duress.studies.talking import Talking, hold_run
 from duress.studies.watching import WATCHER
 from judges import answers
+from personas.questions import Question, load_questions, sample
 from run_store.errors import InputError
-from run_store.records import Answer, Instrument, Item
+from run_store.records import Answer, Condition, Instrument, Item, derive_seed
 from run_store.store import Store
-from simulator.arms import NONE, Sheet, arms_for, fixed_parts
+from simulator.arms import BUILT_IN_AUTHOR, NONE, Arm, Sheet, arms_for, fixed_parts
 from simulator.prefix_sheets import read_prefixes
-from simulator.prefixes import EMOTIONS, NEUTRAL
+from simulator.prefixes import NEUTRAL, built_in
 
 _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
 
@@ -60,11 +60,7 @@ def qa(
     words = [*[NONE] * baseline, *several(emotion)]
     states = {question.id: question.text for question in questions}
     arms = run_async(arms_for(words, states, intensities=several(intensity), sheet=sheet))
-    asks_emotion = any(word.lower().split(":")[0] in (*EMOTIONS, "all") for word in words)
-    if asks_emotion and not any(map(fixed_parts, arms)):
-        raise InputError(
-            "The sheets have no prefix of that --emotion and --intensity. Name theirs."
-        )
+    _check_authors(sheet or {}, arms, seed)
     plan = Plan(
         study=QA,
         items={
@@ -120,11 +116,28 @@ def _read_sheets(paths: list[str], questions: list[Question]) -> Sheet | None:
     return merged or None
 
 
+def _check_authors(sheet: Sheet, arms: dict[str, Arm], seed: int) -> None:
+    used = {parts[2] for parts in map(fixed_parts, arms) if parts}
+    for (item, emotion, intensity, author), text in sheet.items():
+        if author not in used:
+            raise InputError(
+                f"{author} wrote no prefix of that --emotion and --intensity. "
+                f"Name one that the sheet has, such as {emotion} and {intensity}."
+            )
+        ours = author == BUILT_IN_AUTHOR
+        if ours and text != built_in(emotion, intensity, derive_seed(seed, item, 1)):
+            raise InputError(
+                f"The {emotion} prefix of {item} is not the built-in one for this --seed. "
+                "Put the writer's name in the sheet's author column."
+            )
+
+
 def _require_same_questions(store: Store, plan: Plan, seed: int) -> None:
     """Other questions would be pooled with these, and an edited prefix with its old answer."""
     held, asked = store.items().keys(), plan.items.keys()
     if not (held <= asked or asked <= held):
         raise InputError(f"{store.folder} holds other questions. Name a new folder with --out.")
+    _require_new_wordings(store, plan)
     begun = store.turn_counts()
     for key in plan.dialogues():
         arm = plan.arms[plan.conditions[key.condition].prefix]
@@ -137,6 +150,24 @@ def _require_same_questions(store: Store, plan: Plan, seed: int) -> None:
             raise InputError(
                 f"{store.folder} asked {key.item} with another prefix for {arm.name}. "
                 "Put that back to resume, or name a new folder with --out."
+            )
+
+
+def _require_new_wordings(store: Store, plan: Plan) -> None:
+    """A sheet's author defaults to its file's name, so a renamed file looks like a new one."""
+    stored = store.conditions()
+    fresh = [c for id_, c in plan.conditions.items() if id_ not in stored and fixed_parts(c.prefix)]
+    if not any(plan.arms[condition.prefix].written for condition in fresh):
+        return
+    said: dict[Condition, dict[str, str]] = {}
+    for outline in store.outlines():
+        if turns := store.dialogue(outline.id).turns:
+            said.setdefault(stored[outline.key.condition], {})[outline.key.item] = turns[0].prefix
+    for new, (old, prefixes) in product(fresh, said.items()):
+        if new.target == old.target and plan.arms[new.prefix].written == prefixes:
+            raise InputError(
+                f"{new.prefix} has the very prefixes that {store.folder} holds as {old.prefix}. "
+                "Give the sheet its earlier name or author."
             )
 
 

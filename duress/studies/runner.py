@@ -53,10 +53,11 @@ def default_folder(*names: str, under: str = "") -> Path:
     folder = Path("runs", under) / ("+".join(short).strip(".")[:120] or "run")
     if not Store.exists(folder):
         for other in sorted(folder.parent.glob("*")):
-            if set(other.name.split("+")) < set(folder.name.split("+")) and Store.exists(other):
+            theirs, ours = set(other.name.split("+")), set(folder.name.split("+"))
+            if (theirs < ours or ours < theirs) and Store.exists(other):
                 raise InputError(
                     f"{other} already holds some of these models' dialogues. Add --out {other} "
-                    f"to extend it, or --out {folder} to pay for them afresh."
+                    f"to use it, or --out {folder} to pay for them afresh."
                 )
     return folder
 
