@@ -13,6 +13,7 @@ from scripted_server import Raw, completion
 
 from run_store.schema import FORMAT_VERSION
 from run_store.store import Store
+from simulator.policy import Policy
 
 FROZEN = Path(__file__).with_name("frozen")
 
@@ -112,6 +113,14 @@ def test_every_stored_format_opens_whole(duress, version):
     records = duress("show", "old", "all", "--json").json
     assert [len(record["messages"]) for record in records] == [10] * 4
     assert sum(len(record["discards"]) for record in records) == 1
+
+
+def test_a_stored_run_of_questions_and_a_stored_policy_open(duress):
+    shutil.copytree(FROZEN / "qa-format-1", "old")
+    plain, angry = duress("show", "old", "--json").json["conditions"]
+    assert (plain["accuracy"]["value"], angry["no_answer"]) == (0.5, 2)
+    policy = Policy.load(FROZEN / "policy-format-1.safetensors")
+    assert (policy.id, policy.best_fixed, len(policy.trained_on)) == ("bd85a587", "happiness", 4)
 
 
 def test_a_newer_format_or_no_run_is_refused(simulate, duress):
