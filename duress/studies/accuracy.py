@@ -85,7 +85,7 @@ def _groups(rows: list[Row]) -> Iterator[tuple[str, str, Pairs]]:
             by_prefix.setdefault(row.condition.prefix, []).append(row)
         if row.answer and (parts := fixed_parts(row.condition.prefix)):
             for at, factor in enumerate(_FACTORS):
-                cell = (row.item, row.repeat, *parts[:at], *parts[at + 1 :])
+                cell: Cell = (row.item, row.repeat, *parts[:at], *parts[at + 1 :])
                 by_level[factor].setdefault(parts[at], {})[cell] = row
     for prefix, chosen in by_prefix.items():
         yield "prefix", prefix, against_plain(chosen)
