@@ -80,7 +80,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     args = parser.parse_args(words)
     for name, value in vars(args).items():
-        if value == "":  # As from an unset shell variable. The default would be a guess.
+        if value == "" and "" in words:  # An unset shell variable; the default would be a guess.
             parser.error(f"{name.replace('_', '-')} is empty")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

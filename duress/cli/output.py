@@ -8,6 +8,7 @@ from dataclasses import asdict, is_dataclass
 from typing import TYPE_CHECKING
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -39,10 +40,11 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str] 
     """A row of None draws a rule. A table too wide for the terminal goes on below."""
     say()
     say(title, "bold")
-    screen, filled = console(), [header, *filter(None, rows)]
+    screen = console()
+    filled = [[visible(text) for text in row] for row in (header, *filter(None, rows))]
     # The least that keeps words, and figures in brackets, in one piece.
     widths = [
-        max((len(piece) for row in filled for piece in _PIECE.findall(row[at])), default=1)
+        max((cell_len(piece) for row in filled for piece in _PIECE.findall(row[at])), default=1)
         for at in range(len(header))
     ]
     parts = [[0]]
@@ -54,7 +56,7 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str] 
         table = Table(box=box.HORIZONTALS, pad_edge=False)
         spare = screen.width - sum(widths[at] + 3 for at in part)
         for at in part:
-            wanted = max(len(row[at]) for row in filled)
+            wanted = max(cell_len(row[at]) for row in filled)
             extra = max(0, min(spare, wanted - widths[at]))
             spare -= extra
             table.add_column(plain(header[at]), width=widths[at] + extra, overflow="fold")
