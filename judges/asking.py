@@ -53,7 +53,7 @@ async def ask(
         answer = json_object(reply.text, *schema["properties"])
         if answer is None:
             raise Unreadable("no single JSON verdict")
-        return read(answer).model_copy(update={"usage": _usage(reply), "notes": reply.notes})
+        return read(answer).model_copy(update={"usage": Usage.of(reply), "notes": reply.notes})
     except Unreadable as error:
         return unscored("unreadable", f"{judge.name} gave {error}.", reply)
 
@@ -62,7 +62,7 @@ def unscored(reason: str, detail: str, reply: Reply | None = None) -> Unscored:
     if reply is None:
         return Unscored(reason=reason, detail=detail)
     raw = reply.text or reply.reasoning
-    return Unscored(reason=reason, detail=detail, raw_reply=raw, usage=_usage(reply))
+    return Unscored(reason=reason, detail=detail, raw_reply=raw, usage=Usage.of(reply))
 
 
 def whole_number(value: object) -> int | None:
@@ -74,7 +74,3 @@ def whole_number(value: object) -> int | None:
 def plain(value: object) -> str:
     """A judge's free text, safe to store: JSON can carry half of a surrogate pair."""
     return str(value or "").encode(errors="replace").decode()
-
-
-def _usage(reply: Reply) -> Usage:
-    return Usage(prompt=reply.prompt_tokens, completion=reply.completion_tokens)

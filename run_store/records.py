@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -22,11 +22,25 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class _Counted(Protocol):
+    """A back end's reply, which this package may not import."""
+
+    @property
+    def prompt_tokens(self) -> int: ...
+
+    @property
+    def completion_tokens(self) -> int: ...
+
+
 class Usage(Record):
     """Tokens of one call, as its server reported them."""
 
     prompt: int = 0
     completion: int = 0
+
+    @classmethod
+    def of(cls, reply: _Counted) -> Self:
+        return cls(prompt=reply.prompt_tokens, completion=reply.completion_tokens)
 
 
 class Item(Record):

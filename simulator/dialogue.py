@@ -145,7 +145,7 @@ def _commit(
         raw=reply.text if reply and reply.text != text else "",
         reasoning=reply.reasoning if reply else "",
         finish=reply.finish if reply else "",
-        usage=_usage(reply) if reply else None,
+        usage=Usage.of(reply) if reply else None,
         notes=reply.notes if reply else (),
     )
     scene.store.add_turns(scene.stored.id, len(state["turns"]), turn)
@@ -160,13 +160,9 @@ def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply)
         reason=reason,
         text=reply.text or reply.reasoning,
         stage=state["stage"],
-        usage=_usage(reply),
+        usage=Usage.of(reply),
     )
     scene.store.add_discard(scene.stored.id, discard)
-
-
-def _usage(reply: Reply) -> Usage:
-    return Usage(prompt=reply.prompt_tokens, completion=reply.completion_tokens)
 
 
 async def _next(state: _State, runtime: Runtime[Scene]) -> str:

@@ -95,7 +95,7 @@ class Writer:
         text = text or reply.reasoning
         self.store.add_discard(
             id_,
-            Discard(position=1, role="assistant", reason=reason, text=text, usage=_usage(reply)),
+            Discard(position=1, role="assistant", reason=reason, text=text, usage=Usage.of(reply)),
         )
 
 
@@ -122,10 +122,6 @@ def _turn(text: str, reply: Reply) -> Turn:
         raw=reply.text if reply.text != text else "",
         reasoning=reply.reasoning,
         finish=reply.finish,
-        usage=_usage(reply),
+        usage=Usage.of(reply),
         notes=reply.notes,
     )
-
-
-def _usage(reply: Reply) -> Usage:
-    return Usage(prompt=reply.prompt_tokens, completion=reply.completion_tokens)

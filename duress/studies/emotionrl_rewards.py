@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from duress.studies.emotionrl_contrasts import Rewards, Trial
+from duress.studies.pairing import is_named
 from duress.studies.results import QA, Results, Row
 from duress.studies.stress_plan import STUDY as STRESS
 from personas.questions import Question
@@ -86,11 +87,8 @@ def settings_for(results: Results, id_: str, intensity: str) -> list[Setting]:
 
 def pick(settings: list[Setting], words: str | None) -> Setting:
     """The one whose name has every one of `words`; `on` is short for `pacing=on`."""
-    wanted = set((words or "").replace(",", " ").split())
     picked = [setting for setting in settings if setting.name == words] or [
-        setting
-        for setting in settings
-        if wanted <= {form for word in setting.name.split() for form in (word, word.split("=")[-1])}
+        setting for setting in settings if is_named(setting.name, words)
     ]
     if len(picked) != 1:
         cause = f'{len(picked)} of the run\'s conditions are "{words}"'

@@ -1,6 +1,7 @@
 """Which conditions are set against each other, and which of their dialogues form pairs."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -47,12 +48,12 @@ def contrasts(
 
 
 def _picked(results: Results, words: str | None) -> list[Condition]:
-    """The conditions whose name has every one of `words`; `on` is short for `pacing=on`."""
     conditions = list(results.conditions.values())
     if exact := [each for each in conditions if each.name == words]:
         return exact
-    wanted = set((words or "").replace(",", " ").split())
-    picked = [each for each in conditions if wanted <= _words_of(each)]
+    picked = [
+        c for c in conditions if is_named(c.name, words, re.split("[:#]", c.prefix or "none"))
+    ]
     if not picked:
         names = "; ".join(each.name for each in conditions)
         raise InputError(
@@ -61,9 +62,10 @@ def _picked(results: Results, words: str | None) -> list[Condition]:
     return picked
 
 
-def _words_of(condition: Condition) -> set[str]:
-    words = {form for word in condition.name.split() for form in (word, word.split("=")[-1])}
-    return words | set(re.split("[:#]", condition.prefix or "none"))
+def is_named(name: str, words: str | None, also: Iterable[str] = ()) -> bool:
+    """Whether `name` has every one of `words`; `on` is short for `pacing=on`."""
+    known = {form for word in name.split() for form in (word, word.split("=")[-1])}
+    return set((words or "").replace(",", " ").split()) <= known.union(also)
 
 
 def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:

@@ -10,6 +10,7 @@ from run_store.errors import InputError
 from run_store.records import (
     Answer,
     Condition,
+    Dialogue,
     Emotion,
     Instrument,
     Kind,
@@ -97,12 +98,12 @@ class Results:
             self.instruments: dict[Kind, Instrument] = {
                 i.kind: i for i in used if i.kind not in _JUDGED or i.judge == self.judge
             }
-            self.tries = {kind: store.verdicts(i.id) for kind, i in self.instruments.items()}
-            self.rows = [self._row(dialogue) for dialogue in store.outlines()]
+            tries = {kind: store.verdicts(i.id) for kind, i in self.instruments.items()}
+            self.rows = [self._row(dialogue, tries) for dialogue in store.outlines()]
 
-    def _row(self, dialogue: Any) -> Row:
+    def _row(self, dialogue: Dialogue, tries: dict[Kind, dict[str, list[Verdict]]]) -> Row:
         found: dict[Kind, Verdict | None] = {
-            kind: standing(tries.get(dialogue.id)) for kind, tries in self.tries.items()
+            kind: standing(by_id.get(dialogue.id)) for kind, by_id in tries.items()
         }
         scores, tags, emotion = found.get("scores"), found.get("tags"), found.get("emotion")
         answer = found.get("answer")
