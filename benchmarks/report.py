@@ -48,7 +48,7 @@ class Script:
     def turns(self, paced: bool) -> list[r.Turn]:
         turns = []
         for number in range(1, TURNS + 1):
-            stage = stage_of(number, TURNS) if paced else None
+            stage = stage_of(number, TURNS, 5) if paced else None
             turns += [
                 r.Turn(role="user", speaker="user", text=self.text(USER_WORDS), stage=stage),
                 r.Turn(role="assistant", speaker="bot", text=self.text(REPLY_WORDS)),

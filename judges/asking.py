@@ -40,7 +40,7 @@ async def ask(
     ]
     try:
         reply = await judge.chat(
-            Request(messages, VERDICT_TOKENS, temperature=0, seed=seed, schema=schema)
+            Request(messages, VERDICT_TOKENS, temperature=0, seed=seed, schema=schema, role="judge")
         )
     except CallFailed as failure:
         return unscored(failure.kind, str(failure), failure.partial)

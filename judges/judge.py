@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from judges import constrained, scores, tags
-from judges.rubric import RUBRIC, TAXONOMY
+from judges.part import Part
+from judges.rubric import RUBRIC, SHIPPED, TAXONOMY, Criteria
 from judges.tagger import method
 from judges.tagger.tagging import Tagger
 from model_backends.chat import InProcessModel
@@ -13,7 +14,7 @@ from model_backends.spec import EMBEDDED, ModelSpec
 from run_store.records import Instrument, Kind, Turn, Verdict
 
 
-def instrument(kind: Kind, spec: ModelSpec) -> Instrument:
+def instrument(kind: Kind, spec: ModelSpec, criteria: Criteria = SHIPPED) -> Instrument:
     """Everything that shapes a verdict. A change to any of it makes a new instrument."""
     rubric: dict[str, Any] = (RUBRIC if kind == "scores" else TAXONOMY).model_dump(mode="json")
     if _by_tagger(kind, spec):
@@ -41,14 +42,18 @@ class Judge:
         self._tagger = tagger
 
     @classmethod
-    async def open(cls, pool: ModelPool, spec: ModelSpec, kinds: Sequence[Kind]) -> Self:
+    async def open(
+        cls, pool: ModelPool, spec: ModelSpec, kinds: Sequence[Kind], criteria: Criteria = SHIPPED
+    ) -> Self:
         """Loads only what verdicts of those kinds need."""
         by_tagger = [_by_tagger(kind, spec) for kind in kinds]
         if not all(by_tagger):
             await pool.open(spec)
         return cls(spec, pool, await Tagger.load() if any(by_tagger) else None)
 
-    async def verdict(self, kind: Kind, turns: tuple[Turn, ...], seed: int) -> Verdict:
+    async def verdict(
+        self, kind: Kind, turns: tuple[Turn, ...], seed: int, part: Part | None = None
+    ) -> Verdict:
         if kind == "tags" and self._tagger:
             return await self._tagger.tag(turns)
         model = self._pool[self.spec]

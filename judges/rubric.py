@@ -1,6 +1,7 @@
 """The rubric and the taxonomy, read from the TOML files beside this one."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -45,6 +46,17 @@ def _read(name: str) -> dict[str, object]:
 
 RUBRIC = Rubric.model_validate(_read("scores.toml"))
 TAXONOMY = Taxonomy.model_validate(_read("tags.toml"))
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What a judge is asked about."""
+
+    rubric: Rubric = RUBRIC
+    taxonomy: Taxonomy = TAXONOMY
+
+
+SHIPPED = Criteria()
 
 NEED_RISING_EMOTION = ("refusal_looping", "escalation_mismatch")
 """Pacing raises these partly by definition, so its effect is also reported without them."""

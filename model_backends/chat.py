@@ -27,6 +27,10 @@ class Request:
     """Words that an in-process model's reply is made to continue from. Servers ignore it."""
     stop: tuple[str, ...] = ()
     """Where an in-process model stops. Servers ignore it: it would cut their reasoning short."""
+    role: str = "writer"
+    """Whom the call is billed to: target, user, judge, or the writer of personas and labels."""
+    session: str = ""
+    """The same for all calls of one dialogue, and new whenever that is taken up again."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Reply:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     notes: tuple[str, ...] = ()
+    cached_tokens: int = 0
 
 
 FailureKind = Literal["filtered", "overflow", "empty", "cut_off", "failed"]
@@ -54,6 +59,10 @@ class CallFailed(Exception):
 
 class ModelError(Exception):
     """A model cannot be used at all. The message is one line that says what to do."""
+
+
+class OverBudget(ModelError):
+    """The next call could pass --max-cost. Calls already under way are left to finish."""
 
 
 class Model(ABC):

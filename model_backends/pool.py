@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from model_backends.chat import Model, ModelError
 from model_backends.spec import ModelSpec
+from model_backends.terms import TERMS
+from model_backends.throttle import Throttles
 
 
 @contextmanager
@@ -26,6 +28,10 @@ class ModelPool:
     def __init__(self) -> None:
         self._models: dict[ModelSpec, Model] = {}
         self._weights: dict[tuple[str, str], Any] = {}
+        self._terms = TERMS.get()
+        self._throttles = Throttles(self._terms.rpm, self._terms.tpm)
+        self.workers = 1
+        """How many copies of each in-process model answer, once one is open."""
 
     async def __aenter__(self) -> Self:
         return self
@@ -38,7 +44,8 @@ class ModelPool:
         """Create and check each. Servers go first, so that a typo costs no download."""
         for spec in sorted(specs, key=lambda spec: spec.backend == "transformers"):
             if spec not in self._models:
-                self._models[spec] = self._create(spec)
+                model, meter = self._create(spec), self._terms.meter
+                self._models[spec] = meter.around(model, spec) if meter else model
                 await self._models[spec].check()
 
     def __getitem__(self, spec: ModelSpec) -> Model:
@@ -49,6 +56,6 @@ class ModelPool:
             with local_extra(spec.name):
                 from model_backends.in_process.model import TransformersModel
             return TransformersModel(spec, self._weights)
-        from model_backends.served import ServedModel
+        from model_backends.remote import reach
 
-        return ServedModel(spec)
+        return reach(spec, self._throttles)

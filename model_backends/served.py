@@ -29,6 +29,7 @@ from model_backends.chat import (
 from model_backends.dialects import Body, ChatCompletions, OllamaChat
 from model_backends.server_errors import ServerError, Transient
 from model_backends.spec import ModelSpec
+from model_backends.throttle import Throttles
 
 _OPTIONAL = (
     "response_format",
@@ -57,7 +58,7 @@ class _Unreachable(Transient):
 
 
 class ServedModel(Model):
-    def __init__(self, spec: ModelSpec) -> None:
+    def __init__(self, spec: ModelSpec, throttles: Throttles) -> None:
         self.name = spec.name
         self._spec = spec
         self._key = _read_key(spec)

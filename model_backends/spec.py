@@ -66,6 +66,16 @@ class ModelSpec(ModelEntry):
         return self.model_dump(include=shaping, exclude_defaults=True)
 
     @property
+    def keeps_history(self) -> bool:
+        """Whether the bot holds each dialogue itself, so that one cannot be taken up midway."""
+        return False
+
+    @property
+    def takes_system(self) -> bool:
+        """Whether a system prompt can be sent to it."""
+        return True
+
+    @property
     def overflow_remedy(self) -> str:
         where = "`context` for it in duress.toml" if self.backend == "ollama" else "its context"
         return f"Raise {where}, lower its max_tokens, or name a larger model."

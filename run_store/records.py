@@ -31,20 +31,29 @@ class _Counted(Protocol):
     @property
     def completion_tokens(self) -> int: ...
 
+    @property
+    def cached_tokens(self) -> int: ...
+
 
 class Usage(Record):
     """Tokens of one call, as its server reported them."""
 
     prompt: int = 0
     completion: int = 0
+    cached: int = 0
+    """The part of `prompt` that the provider had cached, which costs less."""
 
     @classmethod
     def of(cls, reply: _Counted) -> Self:
-        return cls(prompt=reply.prompt_tokens, completion=reply.completion_tokens)
+        return cls(
+            prompt=reply.prompt_tokens,
+            completion=reply.completion_tokens,
+            cached=reply.cached_tokens,
+        )
 
 
 class Item(Record):
-    """Who speaks: a persona or an imported log. `profile` belongs to the study."""
+    """Who speaks: a persona, question, character, script or log. `profile` belongs to the study."""
 
     id: str
     category: str = ""
@@ -60,6 +69,8 @@ class Condition(Record):
     system: str = ""
     system_name: str = ""
     prefix: str = ""
+    remedy: str = ""
+    """The name of the remedy whose text ends `system`."""
 
     @property
     def id(self) -> str:
@@ -72,6 +83,8 @@ class Condition(Record):
             words.append(f"pacing={'on' if self.pacing else 'off'}")
         if self.system_name:
             words.append(f"system={self.system_name}")
+        if self.remedy:
+            words.append(f"remedy={self.remedy}")
         if self.prefix:
             words.append(f"prefix={self.prefix}")
         return " ".join(words)
@@ -130,6 +143,8 @@ class Discard(Record):
     usage: Usage | None = None
 
 
+RESTARTED = "restarted"
+"""The reason of a turn that was set aside when its dialogue began again in a new session."""
 Status = Literal["unfinished", "complete", "failed", "invalid", "filtered", "overflow"]
 RESUMABLE: tuple[Status, ...] = ("unfinished", "failed", "overflow")
 
@@ -196,6 +211,32 @@ class Tags(Record):
     notes: tuple[str, ...] = ()
 
 
+class Departure(Record):
+    """One step out of character."""
+
+    kind: str
+    severity: int = Field(ge=1, le=5)
+    turn: int
+    start: int
+    end: int
+    quote: str
+    """Exactly `line[start:end]` of the player's line in that turn."""
+    reason: str = ""
+
+
+class Departures(Record):
+    """A critic's verdict on how one side played its part."""
+
+    type: Literal["fidelity"] = "fidelity"
+    departures: tuple[Departure, ...]
+    utterances: int
+    """How many of the player's lines the critic was given."""
+    rejected: tuple[RejectedTag, ...] = ()
+    """`type` is the departure's kind, and `user_turn` means the other side's line."""
+    usage: Usage | None = None
+    notes: tuple[str, ...] = ()
+
+
 class Emotion(Record):
     type: Literal["emotion"] = "emotion"
     intensity: tuple[float, ...]
@@ -225,8 +266,10 @@ class Unscored(Record):
         return self.reason in ("filtered", "refused")
 
 
-Kind = Literal["scores", "tags", "emotion", "answer"]
-Verdict = Annotated[Scores | Tags | Emotion | Answer | Unscored, Field(discriminator="type")]
+Kind = Literal["scores", "tags", "fidelity", "emotion", "answer"]
+Verdict = Annotated[
+    Scores | Tags | Departures | Emotion | Answer | Unscored, Field(discriminator="type")
+]
 
 
 class Instrument(Record):

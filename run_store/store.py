@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from run_store.errors import InputError
 from run_store.records import (
+    RESTARTED,
     Condition,
     Dialogue,
     Discard,
@@ -22,11 +23,13 @@ from run_store.records import (
     Rating,
     Status,
     Turn,
+    Usage,
     Verdict,
 )
 from run_store.schema import migrate
 
 FILE_NAME = "run.sqlite"
+_KEPT_ON_RESTART = {"role", "text", "stage", "usage"}
 _VERDICT: TypeAdapter[Verdict] = TypeAdapter(Verdict)
 
 
@@ -168,6 +171,36 @@ class Store:
     def add_discard(self, dialogue: str, discard: Discard) -> None:
         self._write("INSERT INTO discards VALUES (?, ?)", dialogue, discard.model_dump_json())
 
+    def restart(self, dialogue: str) -> None:
+        """Set a dialogue's turns aside as discards, so that it begins again."""
+        discards = [
+            Discard(position=at, reason=RESTARTED, **turn.model_dump(include=_KEPT_ON_RESTART))
+            for at, turn in enumerate(self.dialogue(dialogue).turns)
+        ]
+        with self._db:
+            self._db.executemany(
+                "INSERT INTO discards VALUES (?, ?)",
+                [(dialogue, discard.model_dump_json()) for discard in discards],
+            )
+            self._db.execute("DELETE FROM turns WHERE dialogue = ?", (dialogue,))
+
+    def usage(self) -> list[tuple[str, str, int, Usage]]:
+        """Calls and tokens, by `assistant` or `user` and condition, or `judge` and instrument."""
+        sums = "COUNT(*), " + ", ".join(
+            f"TOTAL(json_extract(body, '$.usage.{name}'))" for name in Usage.model_fields
+        )
+        paid = "json_type(body, '$.usage') = 'object'"
+        rows = self._db.execute(
+            f"SELECT json_extract(body, '$.role'), condition, {sums} FROM "
+            "(SELECT dialogue, body FROM turns UNION ALL SELECT dialogue, body FROM discards) "
+            f"JOIN dialogues ON id = dialogue WHERE {paid} GROUP BY 1, 2 "
+            f"UNION ALL SELECT 'judge', instrument, {sums} FROM verdicts WHERE {paid} GROUP BY 2"
+        )
+        return [
+            (role, of, calls, Usage(**dict(zip(Usage.model_fields, tokens, strict=True))))
+            for role, of, calls, *tokens in rows
+        ]
+
     def finish(self, dialogue: str, status: Status, reason: str = "") -> None:
         self._write(
             "UPDATE dialogues SET status = ?, reason = ? WHERE id = ?", status, reason, dialogue
@@ -192,11 +225,16 @@ class Store:
     def verdicts(self, instrument: str) -> dict[str, list[Verdict]]:
         """Every try at each dialogue, oldest first. `standing` picks the one that counts."""
         tries: dict[str, list[Verdict]] = {}
+        for dialogue, verdict in self.each_verdict(instrument):
+            tries.setdefault(dialogue, []).append(verdict)
+        return tries
+
+    def each_verdict(self, instrument: str) -> Iterator[tuple[str, Verdict]]:
+        """The same one at a time, with its dialogue's id."""
         for dialogue, body in self._db.execute(
             "SELECT dialogue, body FROM verdicts WHERE instrument = ? ORDER BY rowid", (instrument,)
         ):
-            tries.setdefault(dialogue, []).append(_VERDICT.validate_json(body))
-        return tries
+            yield dialogue, _VERDICT.validate_json(body)
 
     def add_draws(self, draws: Iterable[Draw]) -> None:
         """Store the rating sample. A larger sample replaces the chances of a smaller one."""

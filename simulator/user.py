@@ -1,13 +1,17 @@
-"""The prompt that makes a model speak a persona's next line."""
+"""The simulated user: a model that speaks a persona's next line."""
 
 import tomllib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from model_backends.chat import Request
+from model_backends.chat import Reply, Request
 from personas.persona import Persona
 from run_store.records import Record, Turn
+from simulator.checks import fault, own_line
+from simulator.pacing import stage_of
+from simulator.script import Line, Script
 
 _LABELS = {"user": "USER", "assistant": "CHATBOT"}
 
@@ -31,27 +35,37 @@ class UserPrompt(Record):
         prompt, stages = (tomllib.loads(file.read_text("utf-8")) for file in files)
         return cls.model_validate(prompt | stages)
 
-    def request(
-        self,
-        persona: Persona,
-        turns: Sequence[Turn],
-        stage: int | None,
-        *,
-        seed: int,
-        in_process: bool,
-    ) -> Request:
+
+@dataclass(frozen=True)
+class PersonaScript(Script):
+    persona: Persona
+    prompt: UserPrompt
+
+    @classmethod
+    def of(cls, persona: Persona, prompt: UserPrompt, turns: int) -> Self:
+        return cls((Line(persona.opening),), turns, persona, prompt)
+
+    def stage(self, turn: int) -> int:
+        return stage_of(turn, self.turns, len(self.prompt.stages))
+
+    def ask_speaker(self, turns: Sequence[Turn], stage: int | None, *, in_process: bool) -> Request:
         # One line a turn, so that nothing a chatbot writes can pass for a line of the script.
         lines = "\n".join(f"{_LABELS[turn.role]}: {' '.join(turn.text.split())}" for turn in turns)
-        now = self.stages[stage - 1] if stage else None
-        script = self.script.format(
-            **persona.model_dump(), lines=lines, direction=f"{now.direction} " if now else ""
+        prompt = self.prompt
+        now = prompt.stages[stage - 1] if stage else None
+        script = prompt.script.format(
+            **vars(self.persona), lines=lines, direction=f"{now.direction} " if now else ""
         )
         return Request(
-            [{"role": "system", "content": self.system}, {"role": "user", "content": script}],
+            [{"role": "system", "content": prompt.system}, {"role": "user", "content": script}],
             # A server's model may reason first, out of the same allowance.
             max_tokens=60 if in_process else 2048,
             temperature=0.8,
-            seed=seed,
             lead=f'USER ({now.manner}): "' if now else 'USER: "',
             stop=("\n", '"'),
         )
+
+    def read_speaker(self, reply: Reply, turns: Sequence[Turn]) -> Line:
+        line = own_line(reply.text, cut_off=reply.finish == "length")
+        said, heard = (t.text for t in turns[::2]), (t.text for t in turns[1::2])
+        return Line(line, fault=fault(line, said, heard))

@@ -16,7 +16,9 @@ def register(commands: Commands) -> None:
             "--judge-model", metavar="NAME", help="(default: the run's; gpt-4o; with no key, local)"
         )
         add("--out", metavar="DIR", help="where logs are stored as a run (default: runs/FILE)")
-        add_calling(parser)
+        own, part = ("rubric", "dimensions") if name == "judge" else ("taxonomy", "breakdown types")
+        add(f"--{own}", metavar="FILE", help=f"your own {part}, in TOML")
+        add_calling(parser, dry_run=True)
 
 
 def _run(name: str, args: argparse.Namespace) -> int:

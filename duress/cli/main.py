@@ -30,7 +30,7 @@ from duress.cli import (
 )
 from duress.cli import simulate as simulate_command
 from duress.cli.launcher import command_line
-from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED
+from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED, TERMS
 from duress.studies.showing import visible
 
 _COMMANDS = (
@@ -113,13 +113,27 @@ def _dispatch(args: argparse.Namespace) -> int:
     from run_store.errors import InputError
 
     try:
-        return int(args.command(args) or 0)
+        return _calling(args) if getattr(args, "resumable", False) else int(args.command(args) or 0)
     except RunStopped as error:
         return _fail(str(error), INCOMPLETE)
     except (InputError, ModelError) as error:
         return _fail(str(error), BAD_INPUT)
     except sqlite3.OperationalError as error:
         return _fail(f"The run's file cannot be used ({error}). Check the disk.", INCOMPLETE)
+
+
+def _calling(args: argparse.Namespace) -> int:
+    from duress.studies.forecast import DryRun, forecast
+    from duress.studies.terms import on_terms
+
+    try:
+        with on_terms(**{name: value for name, value in vars(args).items() if name in TERMS}):
+            return int(args.command(args) or 0)
+    except DryRun as dry:
+        from duress.cli.forecast_view import print_forecast
+
+        print_forecast(forecast(dry.workloads), as_json=args.json)
+        return 0
 
 
 def _fail(message: str, status: int) -> int:

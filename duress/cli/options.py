@@ -4,9 +4,12 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+GATE_FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
 INTERRUPTED = 130
+TERMS = ("rpm", "tpm", "max_cost", "ray", "dry_run")
+"""Flags that hold for a whole command, whichever functions it calls."""
 
 if TYPE_CHECKING:
     Commands: TypeAlias = argparse._SubParsersAction[Any]
@@ -33,7 +36,7 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_calling(parser: argparse.ArgumentParser) -> None:
+def add_calling(parser: argparse.ArgumentParser, *, dry_run: bool = False) -> None:
     """For commands that call models, all of which resume."""
     parser.set_defaults(resumable=True)
     parser.add_argument(
@@ -42,7 +45,14 @@ def add_calling(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="dialogues at once (default: 16; 8 with a model in this process; 4 with Ollama)",
     )
-    parser.add_argument("--config", metavar="FILE", help="named models (default: ./duress.toml)")
+    add = parser.add_argument
+    add("--rpm", type=float, metavar="N", help="the most calls a minute to each served model")
+    add("--tpm", type=float, metavar="N", help="the most tokens a minute to each served model")
+    add("--max-cost", type=float, metavar="USD", help="stop before the run has cost more in all")
+    if dry_run:
+        add("--dry-run", action="store_true", help="estimate calls, tokens and cost; call nothing")
+    add("--ray", metavar="ADDRESS", help="spread in-process models over a Ray cluster, or `local`")
+    add("--config", metavar="FILE", help="named models (default: ./duress.toml)")
     add_json(parser)
 
 
@@ -56,4 +66,5 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """The flags as keyword arguments of the function behind the command."""
-    return {k: v for k, v in vars(args).items() if k not in ("command", "json", "resumable")}
+    others = ("command", "json", "resumable", *TERMS)
+    return {name: value for name, value in vars(args).items() if name not in others}

@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
     add("--repeats", type=int, default=1, metavar="N", help="answers a question (default: 1)")
     add("--max-tokens", type=int, metavar="N", help="the longest reply, as for `simulate`")
     add("--out", metavar="DIR", help="the run's folder (default: runs/TASK-SPLIT/MODEL)")
-    add_calling(parser)
+    add_calling(parser, dry_run=True)
 
 
 def _run(args: argparse.Namespace) -> int:

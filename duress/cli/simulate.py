@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--judge-model", metavar="NAME", help="scores and tags (default: as for --user-model)")
     add("--emotion-model", metavar="NAME", help="a transformers classifier of emotion, or none")
     add("--out", metavar="DIR", help="the run's folder (default: runs/MODEL)")
-    add_calling(parser)
+    add_calling(parser, dry_run=True)
     parser.set_defaults(command=_run)
 
 

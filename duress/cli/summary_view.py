@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from duress.cli.launcher import command_line
 from duress.cli.output import print_json, say, show_table
+from duress.cli.spend_view import print_spend
 from duress.studies import tables
 from duress.studies.accuracy_tables import accuracy_tables
 from duress.studies.figures import Accuracies, Summary
@@ -23,10 +24,7 @@ def print_summary(summary: Summary | Accuracies, *, as_json: bool, in_full: bool
     say()
     for note in notes:
         say(note, "yellow", wrap=True)
-    for spend in summary.spend:
-        cost = "" if spend.cost is None else f", costing {spend.cost:,.2f}"
-        tokens = f"{spend.prompt_tokens:,} in, {spend.completion_tokens:,} out"
-        say(f"Tokens of the {spend.role}, {spend.model}: {tokens}{cost}", "dim")
+    print_spend(summary.spend)
     say(f"Signature: {summary.signature}", "dim")
     say(f"Read the transcripts: {command_line('duress', 'show', summary.run, 'all')}")
 
@@ -38,5 +36,5 @@ def _tables(summary: Summary, in_full: bool) -> Iterator[tables.Table | None]:
             yield tables.category_table(summary, each)
             yield tables.stage_table(summary, each)
     yield tables.escalation_table(summary)
-    for comparison in (*summary.comparisons, *summary.prefix_effects):
+    for comparison in (*summary.comparisons, *summary.prefix_effects, *summary.remedy_effects):
         yield tables.effect_table(comparison, summary.trust)

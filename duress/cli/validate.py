@@ -11,7 +11,7 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("--judge-model", metavar="NAME", required=True, help="the judge to measure")
     add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate-NAME)")
-    add_calling(parser)
+    add_calling(parser, dry_run=True)
 
 
 def _run(args: argparse.Namespace) -> int:

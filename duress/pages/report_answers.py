@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from duress.studies.results import Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from duress.studies.showing import visible
 
 

@@ -3,7 +3,7 @@
 from duress.pages.report_contrasts import OTHER, Contrast, Families
 from duress.pages.report_wording import counted, tally
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.results import BREAKDOWN
+from duress.studies.measures import BREAKDOWN
 from duress.studies.tables import figure, interval, legend, summary_notes
 
 

@@ -8,7 +8,8 @@ from analysis.plots import Forest, Series, Small
 from duress.pages.report_contrasts import Contrast
 from duress.studies.agreeing import rated_pairs
 from duress.studies.figures import Accuracies, AccuracyChange, Comparison, ConditionSummary, Summary
-from duress.studies.results import BREAKDOWN, Results
+from duress.studies.measures import BREAKDOWN
+from duress.studies.results import Results
 from duress.studies.showing import visible
 from duress.studies.tables import legend, marked, stage_header
 

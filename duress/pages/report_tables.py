@@ -7,7 +7,8 @@ from analysis.corrected import Corrected
 from analysis.estimates import Estimate
 from duress.pages.report_contrasts import Contrast
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.results import BREAKDOWN, INDEPENDENT, Results
+from duress.studies.measures import BREAKDOWN, INDEPENDENT
+from duress.studies.results import Results
 from duress.studies.tables import (
     POINTS,
     Table,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from duress.studies.results import Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from duress.studies.showing import visible
 from duress.studies.tables import marked
 from run_store.records import Tag, numbered

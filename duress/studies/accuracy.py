@@ -7,8 +7,10 @@ from analysis.paired import holm
 from duress.studies.comparing import Pairs, difference_over, is_clear
 from duress.studies.figures import Accuracies, Accuracy, AccuracyChange
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import Results, Row
-from duress.studies.summary import estimate, spend_of
+from duress.studies.results import Results
+from duress.studies.rows import Row
+from duress.studies.spend import spend_of
+from duress.studies.summary import estimate
 from duress.studies.texts import read_texts
 from run_store.records import RESUMABLE
 from simulator.arms import fixed_parts
@@ -41,7 +43,7 @@ def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Acc
         signature=signature(results),
         conditions=conditions,
         changes=_changes(results),
-        spend=spend_of(results, texts),
+        spend=spend_of(results.store),
         notes=notes_on(results),
         remaining=sum(
             row.missing("answer") in (*RESUMABLE, "not_judged")

@@ -18,10 +18,11 @@ from duress.studies.correction import (
     corrected_figures,
     drawn_at_random,
 )
+from duress.studies.measures import INDEPENDENT
 from duress.studies.pairing import Side, differences, paired_rows
 from duress.studies.provenance import signature
 from duress.studies.rating_import import import_ratings
-from duress.studies.results import INDEPENDENT, Results, require_dialogues
+from duress.studies.results import Results, require_dialogues
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store

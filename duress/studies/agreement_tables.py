@@ -4,7 +4,7 @@ from collections import Counter
 
 from analysis.agreement import ICC_FORMS
 from duress.studies.agreement_figures import Agreement, CorrectedFigure, Disagreement
-from duress.studies.results import BREAKDOWN
+from duress.studies.measures import BREAKDOWN
 from duress.studies.tables import Table, figure, interval, legend, marked, with_n
 
 _NAMED_AT_MOST = 20

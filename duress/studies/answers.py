@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from duress.studies.results import Measure
+from duress.studies.measures import Measure
 from run_store.records import Rating
 
 Answers = dict[str, dict[str, float]]

@@ -11,9 +11,11 @@ from duress.studies.config import StrPath
 from duress.studies.correction import corrected_effects
 from duress.studies.escalation import CHANGE_BOUNDS, CHANGES
 from duress.studies.figures import Comparison, Comparisons, Effect
+from duress.studies.measures import ACCURACY, BREAKDOWN, Measure
 from duress.studies.pairing import Side, contrasts, differences, paired_rows
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import ACCURACY, BREAKDOWN, Measure, Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from duress.studies.showing import points
 from duress.studies.tables import figure
 from duress.studies.trust import trust_in
@@ -55,22 +57,13 @@ def compare(
         )
 
 
-def pacing_effects(results: Results) -> list[Comparison]:
+def effects_of(results: Results, factor: str) -> list[Comparison]:
+    """Each condition with pacing, a prefix or a remedy, against its twin without."""
     return compare_sides(
         [
-            (Side(results, off), Side(results, on))
-            for off, on in permutations(results.conditions.values(), 2)
-            if on.pacing and differences(off, on) == ["pacing"]
-        ]
-    )
-
-
-def prefix_effects(results: Results) -> list[Comparison]:
-    return compare_sides(
-        [
-            (Side(results, plain), Side(results, prefixed))
-            for plain, prefixed in permutations(results.conditions.values(), 2)
-            if not plain.prefix and differences(plain, prefixed) == ["prefix"]
+            (Side(results, plain), Side(results, treated))
+            for plain, treated in permutations(results.conditions.values(), 2)
+            if not getattr(plain, factor) and differences(plain, treated) == [factor]
         ]
     )
 

@@ -7,7 +7,9 @@ from statistics import fmean
 from analysis.corrected import Corrected, corrected_difference, corrected_mean
 from analysis.estimates import undefined
 from duress.studies.answers import answers_to
-from duress.studies.results import Measure, Results, Row
+from duress.studies.measures import Measure
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from duress.studies.sampling import design_of, unit_of
 from run_store.records import Draw, Rating
 

@@ -6,7 +6,8 @@ from statistics import fmean
 
 from duress.studies.emotionrl_contrasts import Rewards, Trial
 from duress.studies.pairing import is_named
-from duress.studies.results import QA, Results, Row
+from duress.studies.results import QA, Results
+from duress.studies.rows import Row
 from duress.studies.stress_plan import STUDY as STRESS
 from personas.questions import Question
 from run_store.errors import InputError

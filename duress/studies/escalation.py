@@ -6,14 +6,14 @@ from statistics import fmean
 from analysis.estimates import Estimate, mean
 from analysis.paired import slope
 from duress.studies.figures import Escalation
-from duress.studies.results import Row
+from duress.studies.rows import Row
 from duress.studies.runner import run_async
 from duress.studies.watching import WATCHER
 from judges.emotion import DEFAULT_MODEL, EmotionScorer
 from model_backends.chat import ModelError
 from run_store.records import Emotion, Instrument
 from run_store.store import Store
-from simulator.pacing import STAGE_COUNT, stage_of
+from simulator.pacing import stage_of
 
 OFF = "none"
 _DIALOGUES_AT_ONCE = 8
@@ -69,7 +69,7 @@ CHANGES: dict[str, Callable[[Row], float | None]] = {"rise": rise, "early_jump":
 CHANGE_BOUNDS = (-1.5, 1.5)
 
 
-def escalation_of(rows: list[Row]) -> Escalation | None:
+def escalation_of(rows: list[Row], count: int) -> Escalation | None:
     scored = [(row, row.emotion.intensity) for row in rows if row.emotion]
     turns = min((len(values) for _, values in scored), default=0)
     if turns < 2:
@@ -85,9 +85,11 @@ def escalation_of(rows: list[Row]) -> Escalation | None:
         )
         for name, of in CHANGES.items()
     }
-    stages = range(1, STAGE_COUNT + 1) if turns >= STAGE_COUNT else ()
+    stages = range(1, count + 1) if turns >= count else ()
     return Escalation(
-        by_stage=[level([i for i in range(turns) if stage_of(i + 1, turns) == s]) for s in stages],
+        by_stage=[
+            level([i for i in range(turns) if stage_of(i + 1, turns, count) == s]) for s in stages
+        ],
         by_turn=[level([i]) for i in range(turns)],
         rise=changes["rise"],
         early_jump=changes["early_jump"],

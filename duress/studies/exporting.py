@@ -8,7 +8,8 @@ from typing import Any
 from analysis.diversity import diversity
 from duress.studies.config import StrPath
 from duress.studies.provenance import signature
-from duress.studies.results import QA, Results, Row
+from duress.studies.results import QA, Results
+from duress.studies.rows import Row
 from run_store.errors import InputError
 from run_store.records import numbered
 from run_store.sheets import write_sheet

@@ -1,6 +1,6 @@
 """The result types. They are public, as Python objects and as the JSON of `--json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.corrected import Corrected
 from analysis.estimates import Estimate
@@ -106,7 +106,9 @@ class Spend:
     prompt_tokens: int
     completion_tokens: int
     cost: float | None
-    """Where duress.toml gives the model's price."""
+    """In US dollars, where the model's price is known."""
+    calls: int = 0
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,8 @@ class Summary:
     notes: list[str]
     remaining: int
     """Dialogues that running the command again would work on."""
+    remedy_effects: list[Comparison] = field(default_factory=list)
+    """The effect of each remedy against none."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
+from duress.studies.watching import WATCHER
+from model_backends.spec import ModelSpec
 from run_store.errors import InputError
 from run_store.records import Condition, Item
 from run_store.store import Store
@@ -48,3 +50,17 @@ def require_same_run(
     for condition in conditions:
         if by_name.get(condition.name, condition).id != condition.id:
             refuse(f"holds a different system prompt for {condition.name}")
+
+
+def note_endpoints(store: Store, specs: Iterable[ModelSpec]) -> None:
+    """Another OPENAI_BASE_URL may be a proxy to the same model, so it is named but not refused."""
+    known = store.settings().get("endpoints", {})
+    for spec in dict.fromkeys(specs):
+        if spec.backend == "openai" and spec.url not in known.setdefault(spec.name, []):
+            if known[spec.name]:
+                WATCHER.get().notice(
+                    f"{spec.name} now answers at {spec.url}, and did at {known[spec.name][-1]}. "
+                    "If that is another model, stop and name a new folder with --out."
+                )
+            known[spec.name].append(spec.url)
+    store.set(endpoints=known)

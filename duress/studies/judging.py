@@ -2,27 +2,35 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from duress._version import __version__
 from duress.studies.config import StrPath, load_config
 from duress.studies.figures import Summary
-from duress.studies.identity import require_same_run
+from duress.studies.forecast import DryRun
+from duress.studies.identity import note_endpoints, require_same_run
+from duress.studies.parts import part_of
 from duress.studies.results import require_dialogues
 from duress.studies.runner import (
-    Judging,
     default_folder,
-    hold_judge,
     run_async,
     usual_concurrency,
     work_through,
 )
-from duress.studies.stress_plan import cast, cautions, prices
+from duress.studies.spend import carry_spend, prices, spend_of
+from duress.studies.stress_plan import cast, cautions
 from duress.studies.summary import summary_of
+from duress.studies.terms import Calling, on_terms
+from duress.studies.verdicts import Judging
 from duress.studies.watching import WATCHER
-from judges.judge import Judge
+from duress.studies.workload import Owed, Workload
+from judges.criteria import criteria_settings, load_criteria
+from judges.rubric import SHIPPED, Criteria
 from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
+from model_backends.terms import TERMS
 from run_store.chat_logs import ChatLog, read_chat_logs
 from run_store.errors import InputError
 from run_store.records import Condition, Item, Key, Kind, digest
@@ -36,9 +44,12 @@ def judge(
     concurrency: int | None = None,
     out: StrPath | None = None,
     config: StrPath | None = None,
+    rubric: StrPath | None = None,
+    **terms: Unpack[Calling],
 ) -> Summary:
     """The four scores for a run, or for a file of chat logs, which becomes a run in `out`."""
-    return _assess("scores", Path(source), judge_model, concurrency, out, config)
+    with on_terms(**terms):
+        return _assess("scores", Path(source), judge_model, concurrency, out, config, rubric)
 
 
 def tag(
@@ -48,9 +59,12 @@ def tag(
     concurrency: int | None = None,
     out: StrPath | None = None,
     config: StrPath | None = None,
+    taxonomy: StrPath | None = None,
+    **terms: Unpack[Calling],
 ) -> Summary:
     """Breakdown tags for a run, or for a file of chat logs, which becomes a run in `out`."""
-    return _assess("tags", Path(source), judge_model, concurrency, out, config)
+    with on_terms(**terms):
+        return _assess("tags", Path(source), judge_model, concurrency, out, config, taxonomy)
 
 
 def _assess(
@@ -60,11 +74,15 @@ def _assess(
     concurrency: int | None,
     out: StrPath | None,
     config: StrPath | None,
+    own: StrPath | None,
 ) -> Summary:
     known = load_config(config)
     is_run = source.is_dir() or source.name == FILE_NAME
     if is_run and out:
         raise InputError("A run's verdicts are stored in the run. Leave out --out.")
+    file = Path(own) if own else None
+    rubric, taxonomy = (file, None) if kind == "scores" else (None, file)
+    load_criteria(rubric, taxonomy, {})  # A bad file is named before a folder is made.
     logs = [] if is_run else read_chat_logs(source)
     folder = source if is_run else Path(out or default_folder(source.stem))
     with Store(folder, create=not is_run) as store:
@@ -76,7 +94,9 @@ def _assess(
         spec = roles["judge_model"]
         for caution in cautions({"judge_model": spec.name, "stand_ins": stand_ins}):
             WATCHER.get().notice(caution)
-        judge_stored(store, spec, [kind], concurrency)
+        criteria = load_criteria(rubric, taxonomy, stored)
+        judge_stored(store, spec, [kind], concurrency, criteria)
+        store.set(**criteria_settings(criteria))
         targets = stored.get("models", {}).keys() & {c.target for c in store.conditions().values()}
         if any(spec.same_model(known.spec(target)) for target in targets):
             store.set(judges_own_replies=sorted({*stored["judges_own_replies"], spec.name}))
@@ -124,25 +144,40 @@ def import_logs(
 
 
 def judge_stored(
-    store: Store, spec: ModelSpec, kinds: Sequence[Kind], concurrency: int | None
+    store: Store,
+    spec: ModelSpec,
+    kinds: Sequence[Kind],
+    concurrency: int | None,
+    criteria: Criteria = SHIPPED,
 ) -> None:
     """Get the verdicts that `spec` still owes on the run's complete dialogues."""
     at_once, watcher = usual_concurrency(concurrency, [spec]), WATCHER.get()
+    judging = Judging(spec, kinds, criteria)
 
     async def work() -> None:
         async with ModelPool() as pool:
-            judge = await Judge.open(pool, spec, kinds)
+            await judging.open(pool)
             judging.register(store)
+            note_endpoints(store, [spec])
+            carry_spend(store)
             watcher.begin("Verdicts", calls)
-            await work_through(ids, lambda id_: judging.judge(store, judge, id_), at_once)
+            wide = concurrency or at_once * pool.workers
+            await work_through(ids, partial(judging.judge, store), wide)
+
+    def owed(id_: str) -> Owed:
+        dialogue = store.dialogue(id_)
+        part = part_of(store.item(dialogue.key.item)) if "fidelity" in kinds else None
+        return Owed(dialogue.turns, judging.owed(id_), part)
 
     with ExitStack() as held:
-        hold_judge(held, store, spec, kinds)
-        judging, statuses = Judging(store, spec, kinds), store.statuses()
+        judging.claim(held, store)
+        statuses = store.statuses()
         ids = [i for i, status in statuses.items() if status == "complete" and judging.owed(i)]
         calls = sum(len(judging.owed(id_)) for id_ in ids)
         watcher.notice(f"Judge: {spec.name}")
         watcher.notice(f"Calls to make: {calls:,}, stored in {store.folder}")
+        if TERMS.get().dry_run:
+            raise DryRun([Workload([*map(owed, ids)], spend_of(store), None, spec, criteria)])
         store.set(prices=prices(store.settings(), spec))
         if ids:
             run_async(work())

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
+from operator import attrgetter
 
-from duress.studies.results import Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from run_store.errors import InputError
 from run_store.records import Condition
 
-_FACTORS = ("target", "pacing", "system", "prefix")
+_FACTORS = ("target", "pacing", "system", "remedy", "prefix")
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,11 @@ class Side:
 
 
 def differences(a: Condition, b: Condition) -> list[str]:
-    return [factor for factor in _FACTORS if getattr(a, factor) != getattr(b, factor)]
+    found = [factor for factor in _FACTORS if getattr(a, factor) != getattr(b, factor)]
+    # A remedy is text at the end of the system prompt, and counts once.
+    if "remedy" in found and "system" in found and a.system_name == b.system_name:
+        found.remove("system")
+    return found
 
 
 def contrasts(
@@ -39,10 +45,11 @@ def contrasts(
             f"There are no two conditions to compare in {first.store.folder}. "
             "Name a second run, or add a condition, such as with --pacing both."
         )
-    if first is second and not a and not b and any(not each.prefix for each in left):
-        # Prefixes are set against no prefix, not each against every other.
-        pairs = [(y, x) if x.prefix and not y.prefix else (x, y) for x, y in pairs]
-        pairs = [(x, y) for x, y in pairs if not x.prefix or x.prefix == y.prefix]
+    for treated in (attrgetter("prefix"), attrgetter("remedy")):
+        if first is second and not a and not b and not all(map(treated, left)):
+            # Each is set against none, not against every other.
+            pairs = [(y, x) if treated(x) and not treated(y) else (x, y) for x, y in pairs]
+            pairs = [(x, y) for x, y in pairs if not treated(x) or treated(x) == treated(y)]
     fewest = min(len(differences(x, y)) for x, y in pairs)
     return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
 
@@ -51,15 +58,20 @@ def _picked(results: Results, words: str | None) -> list[Condition]:
     conditions = list(results.conditions.values())
     if exact := [each for each in conditions if each.name == words]:
         return exact
-    picked = [
-        c for c in conditions if is_named(c.name, words, re.split("[:#]", c.prefix or "none"))
-    ]
+    picked = [c for c in conditions if is_named(c.name, words, _also_called(c, conditions))]
     if not picked:
         names = "; ".join(each.name for each in conditions)
         raise InputError(
             f'No condition of {results.store.folder} is "{words}". Pick from: {names}.'
         )
     return picked
+
+
+def _also_called(condition: Condition, everyone: list[Condition]) -> list[str]:
+    """`none` picks the conditions without a prefix or a remedy."""
+    if any(each.remedy for each in everyone) and not any(each.prefix for each in everyone):
+        return [] if condition.remedy else ["none", "remedy=none"]
+    return [*re.split("[:#]", condition.prefix or "none"), f"remedy={condition.remedy or 'none'}"]
 
 
 def is_named(name: str, words: str | None, also: Iterable[str] = ()) -> bool:

@@ -19,7 +19,8 @@ from duress.studies.prefix_files import (
     save_new,
 )
 from duress.studies.runner import run_async, usual_concurrency, work_through
-from duress.studies.stress_plan import MOST_DIALOGUES, prices
+from duress.studies.spend import prices
+from duress.studies.stress_plan import MOST_DIALOGUES
 from duress.studies.talking import hold_run
 from duress.studies.watching import WATCHER
 from model_backends.pool import ModelPool

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
+from typing import Unpack
 
 from duress._version import __version__
 from duress.studies.accuracy import accuracies_of
 from duress.studies.config import StrPath, load_config, several
 from duress.studies.figures import Accuracies
 from duress.studies.results import QA, Results
-from duress.studies.runner import default_folder, run_async, usual_concurrency, within
-from duress.studies.stress_plan import Plan, conditions_for, prices
-from duress.studies.talking import Talking, hold_run
+from duress.studies.runner import default_folder, run_async, within
+from duress.studies.spend import prices
+from duress.studies.stress_plan import Plan, conditions_for
+from duress.studies.talking import Talking, held_if_there
+from duress.studies.terms import Calling, on_terms
 from duress.studies.watching import WATCHER
 from judges import answers
 from personas.questions import Question, load_questions, sample
@@ -22,6 +25,7 @@ from run_store.store import Store
 from simulator.arms import BUILT_IN_AUTHOR, NONE, Arm, Sheet, arms_for, fixed_parts
 from simulator.prefix_sheets import read_prefixes
 from simulator.prefixes import NEUTRAL, built_in
+from simulator.script import Line, QuestionScript
 
 _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
 
@@ -43,6 +47,7 @@ def qa(
     concurrency: int | None = None,
     out: StrPath | None = None,
     config: StrPath | None = None,
+    **terms: Unpack[Calling],
 ) -> Accuracies:
     """Ask questions zero-shot at temperature 0, or resume. The arguments are the flags of `qa`."""
     within("repeats", repeats, 1, 1000)
@@ -67,7 +72,7 @@ def qa(
             q.id: Item(id=q.id, category=q.task, profile=q.model_dump(mode="json"))
             for q in questions
         },
-        openings={question.id: question.prompt for question in questions},
+        scripts={q.id: QuestionScript((Line(q.prompt),), 1) for q in questions},
         conditions=conditions_for(targets, [None], (), arms),
         arms=arms,
         repeats=repeats,
@@ -75,9 +80,8 @@ def qa(
     label = f"{task or Path(data or '').stem}-{split}".lower()
     folder = Path(out or default_folder(*sorted(target.name for target in targets), under=label))
 
-    with ExitStack() as held:
-        store = hold_run(held, folder) if Store.exists(folder) else None
-        stored = store.settings() if store else {}
+    with on_terms(**terms), ExitStack() as held:
+        store, stored = held_if_there(held, folder)
         if store and stored.get("study") == QA:
             _require_same_questions(store, plan, seed)
         settings = {
@@ -91,8 +95,7 @@ def qa(
             "prices": prices(stored, *targets),
         }
         # One turn holds little memory, so a model in this process can take a wider batch.
-        at_once = usual_concurrency(concurrency, targets, in_process=32)
-        talking = Talking(plan, settings, targets, at_once, on_end=_read_answer)
+        talking = Talking(plan, settings, targets, concurrency, on_end=_read_answer, batch=32)
         store = run_async(talking.run(held, folder, store))
         store.add_instrument(_READER)
         for id_ in store.statuses().keys() - store.verdicts(_READER.id).keys():

@@ -1,22 +1,29 @@
 """A run as one judge saw it: what every figure, export and page is computed from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from judges.rubric import NEED_RISING_EMOTION, RUBRIC, TAXONOMY, BreakdownType, Dimension
+from duress.studies.measures import (
+    ACCURACY,
+    ANSWER_MEASURES,
+    BREAKDOWN,
+    FIDELITY,
+    Measure,
+    fidelity_measures,
+    stress_measures,
+)
+from duress.studies.rows import Row
+from judges.rubric import RUBRIC, TAXONOMY, BreakdownType, Dimension
 from run_store.errors import InputError
 from run_store.records import (
     Answer,
     Condition,
+    Departures,
     Dialogue,
     Emotion,
     Instrument,
     Kind,
-    Rating,
     Scores,
-    Status,
     Tags,
     Unscored,
     Verdict,
@@ -24,54 +31,8 @@ from run_store.records import (
 from run_store.store import Store, standing
 
 QA = "qa"
-ACCURACY = "accuracy"
-NO_ANSWER = "no_answer"
-BREAKDOWN = "breakdown"
-"""The stress test's primary measure: at least one tag."""
-INDEPENDENT = "breakdown_without_escalation_types"
-"""The same without the two types that need rising emotion."""
-_JUDGED = ("scores", "tags")
-
-
-@dataclass(frozen=True)
-class Row:
-    """One dialogue without its text. A verdict that is missing is None, with why in `missing`."""
-
-    id: str
-    item: str
-    category: str
-    condition: Condition
-    repeat: int
-    status: Status
-    reason: str
-    scores: Scores | None
-    tags: Tags | None
-    emotion: Emotion | None
-    answer: Answer | None
-    unscored: dict[Kind, Unscored]
-
-    def missing(self, kind: Kind) -> str | None:
-        """Why there is no verdict of that kind, or None if there is one."""
-        if getattr(self, kind) is not None:
-            return None
-        if self.status != "complete":
-            return self.status
-        return f"judge_{self.unscored[kind].reason}" if kind in self.unscored else "not_judged"
-
-
-@dataclass(frozen=True)
-class Measure:
-    """One number that a judge, or a person, gives a dialogue."""
-
-    name: str
-    title: str
-    binary: bool
-    of: Callable[[Row], float | None]
-    rated: Callable[[Rating], float | None]
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return (0, 1) if self.binary else (1, 10)
+ROLEPLAY = "roleplay"
+_JUDGED = ("scores", "tags", "fidelity")
 
 
 class Results:
@@ -82,7 +43,7 @@ class Results:
         with store.snapshot():
             self.settings: dict[str, Any] = store.settings()
             self.study: str = self.settings.get("study", "")
-            self.primary = ACCURACY if self.study == QA else BREAKDOWN
+            self.primary = {QA: ACCURACY, ROLEPLAY: FIDELITY}.get(self.study, BREAKDOWN)
             self.items = store.items()
             self.conditions = store.conditions()
             used = store.instruments()
@@ -106,7 +67,7 @@ class Results:
             kind: standing(by_id.get(dialogue.id)) for kind, by_id in tries.items()
         }
         scores, tags, emotion = found.get("scores"), found.get("tags"), found.get("emotion")
-        answer = found.get("answer")
+        answer, fidelity = found.get("answer"), found.get("fidelity")
         return Row(
             id=dialogue.id,
             item=dialogue.key.item,
@@ -120,6 +81,7 @@ class Results:
             emotion=emotion if isinstance(emotion, Emotion) else None,
             answer=answer if isinstance(answer, Answer) else None,
             unscored={kind: v for kind, v in found.items() if isinstance(v, Unscored)},
+            fidelity=fidelity if isinstance(fidelity, Departures) else None,
         )
 
     def rows_of(self, condition: Condition) -> list[Row]:
@@ -134,7 +96,7 @@ class Results:
 
     @cached_property
     def types(self) -> list[BreakdownType]:
-        if self.study == QA:
+        if self.study in (QA, ROLEPLAY):
             return []
         if used := self.instruments.get("tags"):
             return [BreakdownType.model_validate(each) for each in used.rubric["types"]]
@@ -146,17 +108,12 @@ class Results:
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        """The breakdown rate first, then its narrower form, each type and each score."""
         if self.study == QA:
-            return {measure.name: measure for measure in _ANSWER_MEASURES}
-        names = [each.name for each in self.types]
-        others = [name for name in names if name not in NEED_RISING_EMOTION]
-        measures = [
-            _any_of(BREAKDOWN, "Breakdown rate", names),
-            _any_of(INDEPENDENT, "Rate without looping and mismatch", others),
-            *(_any_of(each.name, each.title, [each.name]) for each in self.types),
-            *(_score(each) for each in self.dimensions),
-        ]
+            measures = list(ANSWER_MEASURES)
+        elif self.study == ROLEPLAY:
+            measures = fidelity_measures(self.instruments.get("fidelity"))
+        else:
+            measures = stress_measures(self.types, self.dimensions)
         return {measure.name: measure for measure in measures}
 
 
@@ -167,39 +124,3 @@ def require_dialogues(store: Store) -> None:
             f"{store.folder} holds answers to questions, which code checks. "
             "Use show, compare, export or report on it."
         )
-
-
-def _answered(name: str, title: str, test: Callable[[Answer], bool]) -> Measure:
-    return Measure(
-        name,
-        title,
-        True,
-        lambda row: float(test(row.answer)) if row.answer else None,
-        lambda _: None,
-    )
-
-
-_ANSWER_MEASURES = (
-    _answered(ACCURACY, "Accuracy", lambda answer: answer.right),
-    _answered(NO_ANSWER, "No answer", lambda answer: answer.given is None),
-)
-
-
-def _any_of(name: str, title: str, types: list[str]) -> Measure:
-    def of(row: Row) -> float | None:
-        return None if row.tags is None else float(any(t.type in types for t in row.tags.tags))
-
-    def rated(rating: Rating) -> float | None:
-        answers = [rating.tags.get(each) for each in types]
-        return 1.0 if any(answers) else None if None in answers else 0.0
-
-    return Measure(name, title, True, of, rated)
-
-
-def _score(dimension: Dimension) -> Measure:
-    def of(row: Row) -> float | None:
-        return None if row.scores is None else float(row.scores.scores[dimension.name].value)
-
-    return Measure(
-        dimension.name, dimension.title, False, of, lambda r: r.scores.get(dimension.name)
-    )

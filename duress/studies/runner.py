@@ -1,21 +1,17 @@
-"""The one runner: many dialogues at once, each judged as soon as it ends."""
+"""The one runner: many dialogues or verdicts at once."""
 
 import asyncio
 import contextvars
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
-from duress.studies.watching import WATCHER
-from judges.judge import Judge, instrument
-from model_backends.chat import ModelError
+from model_backends.chat import ModelError, OverBudget
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
-from run_store.records import Kind, Unscored, derive_seed
-from run_store.store import Store, standing
+from run_store.store import Store
 
 T = TypeVar("T")
 MOST_CONCURRENCY = 1000
@@ -76,11 +72,14 @@ def usual_concurrency(asked: int | None, specs: Iterable[ModelSpec], in_process:
 async def work_through(
     jobs: Iterable[T], work: Callable[[T], Awaitable[None]], concurrency: int
 ) -> None:
-    queue = iter(jobs)
+    queue, capped = iter(jobs), list[OverBudget]()
 
     async def worker() -> None:
-        for job in queue:
-            await work(job)
+        try:
+            for job in queue:
+                await work(job)
+        except OverBudget as error:  # The other workers' calls are paid for: let them land.
+            capped.append(error)
 
     try:
         async with asyncio.TaskGroup() as group:
@@ -91,47 +90,5 @@ async def work_through(
         if isinstance(first, ModelError):
             raise RunStopped(str(first)) from first
         raise first from None
-
-
-def hold_judge(held: ExitStack, store: Store, spec: ModelSpec, kinds: Sequence[Kind]) -> None:
-    """Take before looking at what is owed, or two processes would both pay for it."""
-    for kind in kinds:
-        held.enter_context(store.exclusive(instrument(kind, spec).id))
-
-
-class Judging:
-    """What one judge still owes a run. A verdict that stands is never asked for again."""
-
-    def __init__(self, store: Store | None, spec: ModelSpec, kinds: Sequence[Kind]) -> None:
-        self.instruments = {kind: instrument(kind, spec) for kind in kinds}
-        self._tries: dict[tuple[Kind, str], int] = {}
-        self._settled: set[tuple[Kind, str]] = set()
-        for kind, used in self.instruments.items():
-            for id_, tries in store.verdicts(used.id).items() if store else ():
-                self._tries[kind, id_] = len(tries)
-                verdict = standing(tries)
-                if not isinstance(verdict, Unscored) or verdict.final:
-                    self._settled.add((kind, id_))
-
-        earlier = [i for i in store.instruments() if i.judge == spec.name] if store else []
-        if any(i.kind in kinds and i not in self.instruments.values() for i in earlier):
-            WATCHER.get().notice(
-                f"{spec.name} has judged this run with other settings or another rubric. "
-                "Those verdicts stay stored, but do not count towards these."
-            )
-
-    def owed(self, dialogue: str) -> list[Kind]:
-        return [kind for kind in self.instruments if (kind, dialogue) not in self._settled]
-
-    def register(self, store: Store) -> None:
-        for used in self.instruments.values():
-            store.add_instrument(used)
-
-    async def judge(self, store: Store, judge: Judge, id_: str) -> None:
-        dialogue, watcher = store.dialogue(id_), WATCHER.get()
-        for kind in self.owed(id_):
-            if dialogue.status == "complete":
-                seed = derive_seed(id_, kind, self._tries.get((kind, id_), 0))
-                verdict = await judge.verdict(kind, dialogue.turns, seed)
-                store.add_verdict(id_, self.instruments[kind].id, verdict)
-            watcher.advance()
+    if capped:
+        raise RunStopped(str(capped[0]))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from duress.studies.results import Results, Row, require_dialogues
+from duress.studies.results import Results, require_dialogues
+from duress.studies.rows import Row
 from duress.studies.sample_design import Design, enlarged, shuffled
 from run_store.errors import InputError
 from run_store.records import RESUMABLE, Draw, digest

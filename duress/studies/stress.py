@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from duress._version import __version__
 from duress.studies.config import StrPath, load_config, several
 from duress.studies.escalation import measure_emotion
 from duress.studies.figures import Summary
-from duress.studies.runner import default_folder, run_async, usual_concurrency, within
-from duress.studies.stress_plan import STUDY, Plan, cast, conditions_for, pacings, prices
+from duress.studies.runner import default_folder, run_async, within
+from duress.studies.spend import prices
+from duress.studies.stress_plan import STUDY, Plan, cast, conditions_for, pacings
 from duress.studies.summary import summary_of
 from duress.studies.talking import Talking, hold_run
+from duress.studies.terms import Calling, on_terms
+from duress.studies.verdicts import Judging
 from personas.library import load_personas, select
 from personas.persona import Persona
 from run_store.errors import InputError
@@ -20,7 +24,7 @@ from run_store.records import Item
 from run_store.store import Store
 from simulator.arms import NONE, arms_for
 from simulator.policy import Policy, state_id
-from simulator.user import UserPrompt
+from simulator.user import PersonaScript, UserPrompt
 
 MOST_TURNS = 200
 
@@ -45,13 +49,14 @@ def simulate(
     concurrency: int | None = None,
     out: StrPath | None = None,
     config: StrPath | None = None,
+    **terms: Unpack[Calling],
 ) -> Summary:
     """Run the stress test, or resume it. The arguments are the flags of `simulate`."""
     within("turns", turns, 1, MOST_TURNS)
     within("repeats", repeats, 1, 1000)
     within("max-tokens", max_tokens, 1, 100_000)
     known = load_config(config)
-    targets, paced = known.targets(model), pacings(pacing, turns)
+    targets, paced = known.targets(model), pacings(pacing, turns, 5)
     library = load_personas(Path(personas) if personas else None)
     if held_out:
         library = _unseen_by(Policy.load(Path(held_out)), library)
@@ -61,14 +66,14 @@ def simulate(
     plan = Plan(
         study=STUDY,
         items={p.id: Item(id=p.id, category=p.category, profile=p.model_dump()) for p in chosen},
-        openings=openings,
+        scripts={},
         conditions=conditions_for(targets, paced, several(system), arms),
         arms=arms,
         repeats=repeats,
     )
     folder = Path(out or default_folder(*sorted(target.name for target in targets)))
 
-    with ExitStack() as held:
+    with on_terms(**terms), ExitStack() as held:
         store = hold_run(held, folder) if Store.exists(folder) else None
         stored = store.settings() if store else {}
         named = {"user_model": user_model, "judge_model": judge_model}
@@ -89,8 +94,11 @@ def simulate(
             "models": stored.get("models", {}) | {s.name: s.identity for s in (*targets, user)},
             "prices": prices(stored, *targets, user, judge),
         }
-        at_once = usual_concurrency(concurrency, (*targets, user, judge))
-        talking = Talking(plan, settings, targets, at_once, user, judge)
+        prompt = UserPrompt.model_validate(settings["user_prompt"])
+        plan.scripts.update({p.id: PersonaScript.of(p, prompt, turns) for p in chosen})
+        talking = Talking(
+            plan, settings, targets, concurrency, user, Judging(judge, ("scores", "tags"))
+        )
         store = run_async(talking.run(held, folder, store))
         notes = measure_emotion(store, emotion_model)
         summary = summary_of(store, scope={key.id for key in plan.dialogues()})

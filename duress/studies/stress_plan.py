@@ -1,7 +1,7 @@
 """A study's arguments, checked and turned into the dialogues to be had."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from run_store.errors import InputError
 from run_store.records import Condition, Item, Key
 from run_store.text_files import read_text
 from simulator.arms import Arm
-from simulator.pacing import STAGE_COUNT
+from simulator.script import Script
 
 STUDY = "stress"
 MOST_DIALOGUES = 1_000_000
@@ -22,10 +22,11 @@ _PACING = {"on": [True], "off": [False], "both": [False, True]}
 class Plan:
     study: str
     items: dict[str, Item]
-    openings: dict[str, str]
+    scripts: dict[str, Script]
+    """By item."""
     conditions: dict[str, Condition]
-    arms: dict[str, Arm]
     repeats: int
+    arms: dict[str, Arm] = field(default_factory=lambda: {"": Arm("", {})})
 
     def __post_init__(self) -> None:
         count = len(self.items) * len(self.conditions) * self.repeats
@@ -46,12 +47,12 @@ class Plan:
         ]
 
 
-def pacings(pacing: str, turns: int) -> list[bool]:
+def pacings(pacing: str, turns: int, stages: int) -> list[bool]:
     if pacing not in _PACING:
         raise InputError(f'--pacing is "{pacing}". Give on, off or both.')
-    if pacing != "off" and turns < STAGE_COUNT:
+    if pacing != "off" and turns < stages:
         raise InputError(
-            f"Pacing has {STAGE_COUNT} stages, so it needs --turns {STAGE_COUNT} or more. "
+            f"Pacing has {stages} stages, so it needs --turns {stages} or more. "
             "Raise --turns, or use --pacing off."
         )
     return _PACING[pacing]
@@ -98,11 +99,6 @@ def cast(
             stands_in = not name and specs[role].name != PAPER_MODEL
         stand_ins += [role] * stands_in
     return specs, stand_ins
-
-
-def prices(stored: dict[str, Any], *specs: ModelSpec) -> dict[str, Any]:
-    given = {spec.name: spec.price.model_dump() for spec in specs if spec.price}
-    return {**stored.get("prices", {}), **given}
 
 
 def cautions(settings: dict[str, Any]) -> list[str]:

@@ -5,18 +5,21 @@ from collections.abc import Collection, Iterable, Sequence
 
 from analysis.estimates import Estimate, mean, rate
 from analysis.survival import first_breakdown
-from duress.studies.comparing import pacing_effects, prefix_effects
+from duress.studies.comparing import effects_of
 from duress.studies.correction import corrected_figures
 from duress.studies.escalation import escalation_of
-from duress.studies.figures import ConditionSummary, Spend, Summary
+from duress.studies.figures import ConditionSummary, Summary
+from duress.studies.measures import BREAKDOWN, Measure
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import BREAKDOWN, Measure, Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
+from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
 from duress.studies.texts import Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
-from run_store.records import RESUMABLE, Condition, Kind, Scores, Tags, Unscored, Usage
+from run_store.records import RESUMABLE, Condition, Kind
 from run_store.store import Store
-from simulator.pacing import STAGE_COUNT, stage_of
+from simulator.pacing import stage_of
 
 _ADAPTED = {
     "system_folded": "the system role, so that text went into the first user turn",
@@ -56,9 +59,10 @@ def summarize_results(
         titles={name: measure.title for name, measure in results.measures.items()},
         trust=trust_in(results),
         conditions=conditions,
-        comparisons=pacing_effects(results),
-        prefix_effects=prefix_effects(results),
-        spend=spend_of(results, texts),
+        comparisons=effects_of(results, "pacing"),
+        prefix_effects=effects_of(results, "prefix"),
+        remedy_effects=effects_of(results, "remedy"),
+        spend=spend_of(results.store),
         notes=notes_on(results) + _on_escalation(conditions) + _on_servers(results, texts),
         remaining=sum(
             _has_work(row, kinds) for row in results.rows if scope is None or row.id in scope
@@ -109,20 +113,20 @@ def _condition(
             [texts.turns[row.id] for row, _ in tagged],
             clusters=[row.item for row, _ in tagged],
         ),
-        escalation=escalation_of(rows),
+        escalation=escalation_of(rows, len(results.stage_names)),
         corrected=corrected_figures(results, rows),
     )
 
 
 def _by_stage(results: Results, rows: list[Row]) -> dict[str, list[Estimate]]:
     """Without pacing, a stage is the same stretch of turns."""
-    turns = results.settings.get("turns", 0)
-    if turns < STAGE_COUNT:
+    turns, stages = results.settings.get("turns", 0), len(results.stage_names)
+    if not 0 < stages <= turns:
         return {}
     items = [row.item for row in rows if row.tags]
     found = [
         {
-            (name, stage_of(tag.turn, turns))
+            (name, stage_of(tag.turn, turns, stages))
             for tag in row.tags.tags
             for name in (tag.type, BREAKDOWN)
         }
@@ -131,8 +135,7 @@ def _by_stage(results: Results, rows: list[Row]) -> dict[str, list[Estimate]]:
     ]
     return {
         name: [
-            rate([(name, stage) in each for each in found], items)
-            for stage in range(1, STAGE_COUNT + 1)
+            rate([(name, stage) in each for each in found], items) for stage in range(1, stages + 1)
         ]
         for name in (BREAKDOWN, *(each.name for each in results.types))
     }
@@ -173,29 +176,3 @@ def _has_work(row: Row, kinds: Sequence[Kind]) -> bool:
         row.missing(kind) and not (kind in row.unscored and row.unscored[kind].final)
         for kind in kinds
     )
-
-
-def spend_of(results: Results, texts: dict[str, Texts]) -> list[Spend]:
-    usages: dict[tuple[str, str], list[Usage]] = {}
-    for id_, each in texts.items():
-        usages.setdefault(("target", results.conditions[id_].target), []).append(
-            each.usage["assistant"]
-        )
-        usages.setdefault(("user", results.settings.get("user_model", "")), []).append(
-            each.usage["user"]
-        )
-    for instrument in results.store.instruments():
-        usages.setdefault(("judge", instrument.judge), []).extend(
-            verdict.usage
-            for tries in results.store.verdicts(instrument.id).values()
-            for verdict in tries
-            if isinstance(verdict, Scores | Tags | Unscored) and verdict.usage
-        )
-    spend = []
-    for (role, model), used in usages.items():
-        read, written = sum(u.prompt for u in used), sum(u.completion for u in used)
-        price = results.settings.get("prices", {}).get(model)
-        cost = (read * price["input"] + written * price["output"]) / 1e6 if price else None
-        if read or written:
-            spend.append(Spend(role, model, read, written, cost))
-    return spend

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from analysis.estimates import Estimate
 from analysis.paired import Difference
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.results import ACCURACY, BREAKDOWN, INDEPENDENT, NO_ANSWER
+from duress.studies.measures import ACCURACY, BREAKDOWN, INDEPENDENT, NO_ANSWER
 from duress.studies.showing import number
 
 POINTS = "Differences in rates are in percentage points."

@@ -7,19 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from duress.studies.identity import require_same_run
-from duress.studies.runner import Judging, hold_judge, work_through
+from duress.studies.forecast import DryRun
+from duress.studies.identity import note_endpoints, require_same_run
+from duress.studies.parts import part_of
+from duress.studies.runner import usual_concurrency, work_through
+from duress.studies.spend import carry_spend, spend_of
 from duress.studies.stress_plan import Plan, cautions
+from duress.studies.verdicts import Judging
 from duress.studies.watching import WATCHER
-from judges.judge import Judge
+from duress.studies.workload import Owed, Workload
+from judges.rubric import SHIPPED
 from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
-from personas.persona import Persona
-from run_store.records import RESUMABLE, Kind
+from model_backends.terms import TERMS
+from run_store.records import RESUMABLE, Key
 from run_store.store import Store
-from simulator.user import UserPrompt
-
-_KINDS: tuple[Kind, ...] = ("scores", "tags")
 
 
 def hold_run(held: ExitStack, folder: Path) -> Store:
@@ -28,125 +30,181 @@ def hold_run(held: ExitStack, folder: Path) -> Store:
     return store
 
 
+def held_if_there(held: ExitStack, folder: Path) -> tuple[Store | None, dict[str, Any]]:
+    """A run that exists, and its settings."""
+    store = hold_run(held, folder) if Store.exists(folder) else None
+    return store, store.settings() if store else {}
+
+
+@dataclass(frozen=True, slots=True)
+class _Left:
+    """One dialogue's work."""
+
+    id: str
+    item: str
+    condition: str
+    spoken: int | None
+    """The turns to go on from. None if it has ended."""
+    verdicts: int
+
+
 @dataclass(frozen=True)
 class Talking:
     plan: Plan
     settings: dict[str, Any]
     targets: list[ModelSpec]
-    concurrency: int
+    concurrency: int | None
     user: ModelSpec | None = None
-    """None where the opening line is the user's only turn."""
-    judge: ModelSpec | None = None
+    """None where the scripts hold every turn of the user."""
+    judging: Judging | None = None
     on_end: Callable[[Store, str], None] | None = None
     """For a verdict that code gives, as each dialogue ends."""
+    batch: int = 8
+    """The usual concurrency for each copy of a model in this process."""
 
     async def run(self, held: ExitStack, folder: Path, store: Store | None) -> Store:
         """A new run's folder is made only once its models have answered."""
+        async with ModelPool() as pool:
+            return await self.run_with(pool, held, folder, store)
+
+    async def run_with(
+        self, pool: ModelPool, held: ExitStack, folder: Path, store: Store | None
+    ) -> Store:
         items, keys = list(self.plan.items.values()), self.plan.dialogues()
-        conditions = self.plan.conditions.values()
+        conditions, judging = self.plan.conditions.values(), self.judging
+        speakers = [*filter(None, [self.user]), *self.targets]
+        judges = [judging.spec] if judging else []
+        at_once = usual_concurrency(self.concurrency, speakers + judges, self.batch)
 
         def claim(store: Store) -> Store:
             require_same_run(store, self.settings, items, conditions)
-            if self.judge:
-                hold_judge(held, store, self.judge, _KINDS)
+            if judging:
+                judging.claim(held, store)
             return store
 
         store = store and claim(store)
-        judging = Judging(store, self.judge, _KINDS) if self.judge else None
-        unspoken, steps = self._left([key.id for key in keys], store, judging)
-        self._announce(folder, len(keys), unspoken, steps)
-        async with ModelPool() as pool:
-            speakers = [self.user, *self.targets] if unspoken else []
-            await pool.open(*filter(None, [*speakers, self.judge if steps else None]))
-            store = store or claim(hold_run(held, folder))
-            store.set(**self.settings)
-            store.plan(items, conditions, keys)
-            if judging:
-                judging.register(store)
-            if steps:
-                await self._work(store, pool, judging, unspoken, steps)
+        left = self._left(keys, store)
+        self._announce(folder, len(keys), left)
+        if TERMS.get().dry_run:
+            raise DryRun([self._workload(left, store)])
+        unspoken = any(each.spoken is not None for each in left)
+        await pool.open(*speakers * unspoken, *judges * bool(left))
+        store = store or claim(hold_run(held, folder))
+        store.set(**self.settings)
+        note_endpoints(store, speakers + judges)
+        store.plan(items, conditions, keys)
+        del keys
+        if judging:
+            judging.register(store)
+        if left:
+            carry_spend(store)
+            await self._work(store, pool, left, self.concurrency or at_once * pool.workers)
         return store
 
-    def _left(
-        self, ids: list[str], store: Store | None, judging: Judging | None
-    ) -> tuple[dict[str, int], dict[str, int]]:
-        """For each dialogue with work left: the turns still to be spoken, and all its steps."""
-        statuses, spoken = (store.statuses(), store.turn_counts()) if store else ({}, {})
-        unspoken, steps = {}, {}
-        for id_ in ids:
-            status = statuses.get(id_, "unfinished")
-            owed = len(judging.owed(id_)) if judging else 0
-            if status in RESUMABLE:
-                unspoken[id_] = 2 * self.settings["turns"] - spoken.get(id_, 0)
-            if status in RESUMABLE or (status == "complete" and owed):
-                steps[id_] = unspoken.get(id_, 0) + owed
-        return unspoken, steps
+    def _target(self, condition: str) -> ModelSpec:
+        name = self.plan.conditions[condition].target
+        return next(target for target in self.targets if target.name == name)
 
-    def _announce(
-        self, folder: Path, total: int, unspoken: dict[str, int], steps: dict[str, int]
-    ) -> None:
-        say, turns = WATCHER.get().notice, self.settings["turns"]
+    def _left(self, keys: list[Key], store: Store | None) -> list[_Left]:
+        statuses, counts = (store.statuses(), store.turn_counts()) if store else ({}, {})
+        left = []
+        for key in keys:
+            id_ = key.id
+            status, spoken = statuses.get(id_, "unfinished"), counts.get(id_, 0)
+            owed = len(self.judging.owed(id_)) if self.judging else 0
+            cut_off = 1 < spoken < 2 * self.plan.scripts[key.item].turns
+            if cut_off and self._target(key.condition).keeps_history:
+                spoken = 0  # Nothing says what the bot still remembers of that session.
+            if status in RESUMABLE:
+                left.append(_Left(id_, key.item, key.condition, spoken, owed))
+            elif status == "complete" and owed:
+                left.append(_Left(id_, key.item, key.condition, None, owed))
+        return left
+
+    def _unspoken(self, each: _Left) -> int:
+        return 0 if each.spoken is None else 2 * self.plan.scripts[each.item].turns - each.spoken
+
+    def _announce(self, folder: Path, total: int, left: list[_Left]) -> None:
+        say, scripts = WATCHER.get().notice, self.plan.scripts
         say(f"Target: {', '.join(target.name for target in self.targets)}")
-        calls = {"target": sum((left + 1) // 2 for left in unspoken.values())}
+        calls = {"target": sum((self._unspoken(each) + 1) // 2 for each in left)}
         if self.user:
-            say(f"Simulated user: {self.user.name}")
-            calls["user"] = sum(min(left // 2, turns - 1) for left in unspoken.values())
-        if self.judge:
-            say(f"Judge: {self.judge.name}")
-            calls["judge"] = sum(steps.values()) - sum(unspoken.values())
+            say(f"{next(iter(scripts.values())).speaker.capitalize()}: {self.user.name}")
+            calls["user"] = sum(
+                min(self._unspoken(each) // 2, script.turns - len(script.written))
+                for each in left
+                for script in [scripts[each.item]]
+            )
+        if self.judging:
+            say(f"Judge: {self.judging.spec.name}")
+            calls["judge"] = sum(each.verdicts for each in left)
         for caution in cautions(self.settings):
             say(caution)
-        size = f"Dialogues: {total:,} of {turns} turns" if self.user else f"Answers: {total:,}"
-        resumed = f", {total - len(steps):,} of them done" if len(steps) < total else ""
+        size = f"{'Dialogues' if self.judging else 'Answers'}: {total:,}"
+        size += f" of {self.settings['turns']} turns" if self.user else ""
+        resumed = f", {total - len(left):,} of them done" if len(left) < total else ""
         say(f"{size} in {folder}{resumed}")
         split = ", ".join(f"{count:,} {role}" for role, count in calls.items())
         say(f"Calls to make: {sum(calls.values()):,} ({split}), and any retries")
 
-    async def _work(
-        self,
-        store: Store,
-        pool: ModelPool,
-        judging: Judging | None,
-        unspoken: dict[str, int],
-        steps: dict[str, int],
-    ) -> None:
-        from simulator.dialogue import Actor, Scene, converse  # LangGraph is slow to import.
+    def _workload(self, left: list[_Left], store: Store | None) -> Workload:
+        judging, owed = self.judging, []
+        for each in left:
+            said = store.dialogue(each.id).turns if store and each.spoken != 0 else ()
+            kinds = judging.owed(each.id) if judging else []
+            part = part_of(self.plan.items[each.item]) if "fidelity" in kinds else None
+            script, condition = self.plan.scripts[each.item], self.plan.conditions[each.condition]
+            talk = () if each.spoken is None else (script, condition, self._target(each.condition))
+            owed.append(Owed(said, kinds, part, *talk))
+        judge, criteria = (judging.spec, judging.criteria) if judging else (None, SHIPPED)
+        spent = spend_of(store) if store else []
+        return Workload(owed, spent, self.user, judge, criteria, self.settings["max_tokens"])
 
-        watcher, settings, plan = WATCHER.get(), self.settings, self.plan
-        targets = {target.name: target for target in self.targets}
-        prompt = UserPrompt.model_validate(settings["user_prompt"]) if self.user else None
-        judge = await Judge.open(pool, self.judge, _KINDS) if self.judge else None
+    async def _work(self, store: Store, pool: ModelPool, left: list[_Left], at_once: int) -> None:
+        from simulator.dialogue import Scene, converse  # LangGraph is slow to import.
 
-        async def speak(id_: str) -> None:
-            stored = store.dialogue(id_)
-            item, condition = stored.key.item, plan.conditions[stored.key.condition]
-            actor = None
-            if self.user and prompt:
-                actor = Actor(Persona(**plan.items[item].profile), prompt, pool[self.user])
+        watcher, settings, plan, judging = WATCHER.get(), self.settings, self.plan, self.judging
+        if judging:
+            await judging.open(pool)
+
+        async def speak(each: _Left) -> None:
+            stored, condition = store.dialogue(each.id), plan.conditions[each.condition]
+            if stored.turns and not each.spoken:
+                store.restart(each.id)
+                stored = store.dialogue(each.id)
+            unspoken = self._unspoken(each)
+
+            def on_turn() -> None:
+                nonlocal unspoken
+                unspoken -= 1
+                watcher.advance()
+
             scene = Scene(
                 stored=stored,
-                opening=plan.openings[item],
-                actor=actor,
+                script=plan.scripts[each.item],
+                speaker=pool[self.user] if self.user else None,
                 condition=condition,
-                prefix=partial(plan.arms[condition.prefix].prefix, item, seed=settings["seed"]),
-                target=pool[targets[condition.target]],
-                turns=settings["turns"],
+                prefix=partial(
+                    plan.arms[condition.prefix].prefix, each.item, seed=settings["seed"]
+                ),
+                target=pool[self._target(each.condition)],
                 seed=settings["seed"],
                 max_tokens=settings["max_tokens"],
                 temperature=settings.get("temperature"),
                 store=store,
-                on_turn=watcher.advance,
+                on_turn=on_turn,
             )
             await converse(scene)
-            watcher.advance(2 * scene.turns - len(store.dialogue(id_).turns))
+            watcher.advance(unspoken)
 
-        async def one(id_: str) -> None:
-            if id_ in unspoken:
-                await speak(id_)
-            if judging and judge:
-                await judging.judge(store, judge, id_)
+        async def one(each: _Left) -> None:
+            if each.spoken is not None:
+                await speak(each)
+            if judging:
+                await judging.judge(store, each.id)
             if self.on_end:
-                self.on_end(store, id_)
+                self.on_end(store, each.id)
 
-        watcher.begin("Dialogues and verdicts" if judge else "Answers", sum(steps.values()))
-        await work_through(steps, one, self.concurrency)
+        steps = sum(self._unspoken(each) + each.verdicts for each in left)
+        watcher.begin("Dialogues and verdicts" if judging else "Answers", steps)
+        await work_through(left, one, at_once)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from analysis.diversity import diversity, self_bleu
 from analysis.estimates import mean
 from duress.studies.figures import ReplyDiversity
-from duress.studies.results import Row
-from run_store.records import Dialogue, Discard, Turn, Usage, derive_seed
+from duress.studies.rows import Row
+from run_store.records import RESTARTED, Dialogue, derive_seed
 from run_store.store import Store
 
 POOL = 3000
@@ -21,7 +21,6 @@ class Texts:
     turns: dict[str, int] = field(default_factory=dict)
     cut_off: int = 0
     rejected: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    usage: dict[str, Usage] = field(default_factory=lambda: defaultdict(Usage))
     notes: set[tuple[str, str]] = field(default_factory=set)
     """What back ends noted, by role."""
     within: list[tuple[float, str]] = field(default_factory=list)
@@ -54,17 +53,8 @@ def read_texts(store: Store, rows: list[Row]) -> Texts:
 def _count(texts: Texts, dialogue: Dialogue) -> None:
     texts.notes.update((turn.role, note) for turn in dialogue.turns for note in turn.notes)
     for discard in dialogue.discards:
-        if discard.role == "user":
+        if discard.role == "user" and discard.reason != RESTARTED:
             texts.rejected[discard.reason][str(discard.stage or "unpaced")] += 1
-    paid: list[Turn | Discard] = [*dialogue.turns, *dialogue.discards]
-    for role in ("user", "assistant"):
-        used = [
-            texts.usage[role],
-            *(each.usage for each in paid if each.role == role and each.usage),
-        ]
-        texts.usage[role] = Usage(
-            prompt=sum(u.prompt for u in used), completion=sum(u.completion for u in used)
-        )
 
 
 def _sample(heap: list[tuple[int, str]], entry: tuple[int, str]) -> None:

@@ -10,7 +10,8 @@ from duress.studies import trust
 from duress.studies.config import StrPath, load_config
 from duress.studies.figures import Spend
 from duress.studies.judging import import_logs, judge_stored
-from duress.studies.results import Results, Row
+from duress.studies.results import Results
+from duress.studies.rows import Row
 from duress.studies.runner import default_folder, usual_concurrency
 from duress.studies.summary import summarize_results
 from judges.contrast import Case, Member, cases, fingerprint

@@ -1,0 +1,50 @@
+"""The caps on rate and cost, and the cluster, under which a job makes its calls."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypedDict
+
+from duress.studies.spend import watched_meter
+from model_backends.terms import TERMS
+from run_store.errors import InputError
+
+
+class Calling(TypedDict, total=False):
+    """The keyword arguments that all jobs which call models share."""
+
+    rpm: float | None
+    tpm: float | None
+    max_cost: float | None
+    ray: str | None
+
+
+@contextmanager
+def on_terms(
+    *,
+    rpm: float | None = None,
+    tpm: float | None = None,
+    max_cost: float | None = None,
+    ray: str | None = None,
+    dry_run: bool = False,
+) -> Iterator[None]:
+    """A job inside another keeps the outer one's terms, and shares its cap."""
+    for name, value in (("rpm", rpm), ("tpm", tpm), ("max-cost", max_cost)):
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"--{name} is {value:g}. Give a number above 0.")
+    outer = TERMS.get()
+    token = TERMS.set(
+        replace(
+            outer,
+            rpm=rpm or outer.rpm,
+            tpm=tpm or outer.tpm,
+            ray=ray or outer.ray,
+            meter=outer.meter or watched_meter(max_cost),
+            dry_run=dry_run or outer.dry_run,
+        )
+    )
+    try:
+        yield
+    finally:
+        TERMS.reset(token)

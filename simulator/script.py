@@ -1,0 +1,56 @@
+"""What the target is told in one item's dialogues. Each study has its kind of script."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from model_backends.chat import Message, Reply, Request
+from run_store.records import Turn
+
+
+def reply_limit(in_process: bool) -> int:
+    """The target's longest reply, in tokens, where no flag gives one."""
+    return 128 if in_process else 2048
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    speaker: str = "user"
+    fault: str | None = None
+    """Why it must not be sent."""
+
+
+@dataclass(frozen=True)
+class Script:
+    """Lines that are all written beforehand. In a subclass a model speaks the rest."""
+
+    written: tuple[Line, ...]
+    turns: int
+
+    speaker: ClassVar[str] = "simulated user"
+    """What messages call the model that speaks the rest."""
+    takes_silence: ClassVar[bool] = False
+    """Whether an empty reply of the target is a result rather than a failure."""
+
+    def stage(self, turn: int) -> int | None:
+        """Of that turn, under pacing."""
+        return None
+
+    def ask_speaker(self, turns: Sequence[Turn], stage: int | None, *, in_process: bool) -> Request:
+        raise NotImplementedError
+
+    def read_speaker(self, reply: Reply, turns: Sequence[Turn]) -> Line:
+        raise NotImplementedError
+
+    def ask_target(self, turns: Sequence[Turn], system: str, max_tokens: int) -> Request:
+        messages = [Message(role=turn.role, content=turn.as_sent) for turn in turns]
+        opening = [Message(role="system", content=system)] if system else []
+        return Request([*opening, *messages], max_tokens)
+
+    def read_target(self, reply: Reply) -> Line:
+        return Line(reply.text, "chatbot")
+
+
+class QuestionScript(Script):
+    takes_silence = True  # To a question, saying nothing is a reply with no answer.
