@@ -6,7 +6,7 @@ from typing import Any
 
 from model_backends.chat import CallFailed, Message, Model, Reply, Request
 from model_backends.json_reply import json_object
-from run_store.records import Scores, Tags, Turn, Unscored, Usage, numbered
+from run_store.records import Departures, Scores, Tags, Turn, Unscored, Usage, numbered
 
 VERDICT_TOKENS = 3000
 
@@ -26,22 +26,19 @@ def transcript(turns: tuple[Turn, ...]) -> str:
     )
 
 
-async def ask(
-    judge: Model,
-    instructions: str,
-    turns: tuple[Turn, ...],
-    schema: dict[str, Any],
-    read: Callable[[dict[str, Any]], Scores | Tags],
-    seed: int,
-) -> Scores | Tags | Unscored:
+def question(instructions: str, material: str, schema: dict[str, Any], seed: int) -> Request:
     messages = [
         Message(role="system", content=instructions),
-        Message(role="user", content=transcript(turns)),
+        Message(role="user", content=material),
     ]
+    return Request(messages, VERDICT_TOKENS, temperature=0, seed=seed, schema=schema, role="judge")
+
+
+async def ask(
+    judge: Model, request: Request, read: Callable[[dict[str, Any]], Scores | Tags | Departures]
+) -> Scores | Tags | Departures | Unscored:
     try:
-        reply = await judge.chat(
-            Request(messages, VERDICT_TOKENS, temperature=0, seed=seed, schema=schema, role="judge")
-        )
+        reply = await judge.chat(request)
     except CallFailed as failure:
         return unscored(failure.kind, str(failure), failure.partial)
     if reply.finish == "refusal":
@@ -50,7 +47,7 @@ async def ask(
         remedy = "Raise max_tokens for it in duress.toml."
         return unscored("cut_off", f"{judge.name} ran out of tokens. {remedy}", reply)
     try:
-        answer = json_object(reply.text, *schema["properties"])
+        answer = json_object(reply.text, *(request.schema or {})["properties"])
         if answer is None:
             raise Unreadable("no single JSON verdict")
         return read(answer).model_copy(update={"usage": Usage.of(reply), "notes": reply.notes})

@@ -1,40 +1,38 @@
-"""The four scores, from a judge that answers in JSON."""
+"""Scores on a rubric, from a judge that answers in JSON."""
 
 import json
 from typing import Any
 
-from judges.asking import Unreadable, ask, plain, whole_number
-from judges.rubric import RUBRIC, Dimension
-from model_backends.chat import Model
+from judges.asking import Unreadable, plain, question, transcript, whole_number
+from judges.rubric import Dimension, Rubric
+from model_backends.chat import Request
 from model_backends.json_reply import strict_object
-from run_store.records import Score, Scores, Tags, Turn, Unscored
+from run_store.records import Score, Scores, Turn
 
-
-def describe(dimension: Dimension) -> str:
-    anchors = "\n".join(f"{score}: {text}" for score, text in dimension.anchors.items())
-    return f"{dimension.question}\n{anchors}"
-
-
-_NAMES = [dimension.name for dimension in RUBRIC.dimensions]
-_INSTRUCTIONS = RUBRIC.prompt.format(
-    rubric="\n\n".join(f"{each.name}: {describe(each)}" for each in RUBRIC.dimensions),
-    example=json.dumps({name: {"reason": "...", "score": "N"} for name in _NAMES}).replace(
-        '"N"', "N"
-    ),
-)
 _ONE = strict_object(
     reason={"type": "string"}, score={"type": "integer", "enum": list(range(1, 11))}
 )
-_SCHEMA = strict_object(**dict.fromkeys(_NAMES, _ONE))
 
 
-async def score(judge: Model, turns: tuple[Turn, ...], seed: int) -> Scores | Tags | Unscored:
-    return await ask(judge, _INSTRUCTIONS, turns, _SCHEMA, _read, seed)
+def describe(dimension: Dimension) -> str:
+    anchors = (f"{score}: {text}" for score, text in dimension.anchors.items())
+    return "\n".join([dimension.question, *anchors])
 
 
-def _read(answer: dict[str, Any]) -> Scores:
+def request(rubric: Rubric, turns: tuple[Turn, ...], seed: int) -> Request:
+    names = [dimension.name for dimension in rubric.dimensions]
+    example = json.dumps({name: {"reason": "...", "score": "N"} for name in names})
+    instructions = rubric.prompt.format(
+        rubric="\n\n".join(f"{each.name}: {describe(each)}" for each in rubric.dimensions),
+        example=example.replace('"N"', "N"),
+    )
+    schema = strict_object(**dict.fromkeys(names, _ONE))
+    return question(instructions, transcript(turns), schema, seed)
+
+
+def read(rubric: Rubric, answer: dict[str, Any]) -> Scores:
     scores = {}
-    for name in _NAMES:
+    for name in (dimension.name for dimension in rubric.dimensions):
         given = answer.get(name)
         given = given if isinstance(given, dict) else {"score": given}
         value = whole_number(given.get("score"))
