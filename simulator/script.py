@@ -1,6 +1,6 @@
 """What the target is told in one item's dialogues. Each study has its kind of script."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,6 +11,11 @@ from run_store.records import Turn
 def reply_limit(in_process: bool) -> int:
     """The target's longest reply, in tokens, where no flag gives one."""
     return 128 if in_process else 2048
+
+
+def screenplay(lines: Iterable[tuple[str, str]]) -> str:
+    """One line a turn, so that nothing a model writes can pass for a line of the script."""
+    return "\n".join(f"{speaker}: {' '.join(text.split())}" for speaker, text in lines)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,18 @@ class Script:
 
     def read_speaker(self, reply: Reply, turns: Sequence[Turn]) -> Line:
         raise NotImplementedError
+
+    @staticmethod
+    def line_request(system: str, script: str, lead: str, in_process: bool) -> Request:
+        """For the next line of a screenplay."""
+        return Request(
+            [{"role": "system", "content": system}, {"role": "user", "content": script}],
+            # A server's model may reason first, out of the same allowance.
+            max_tokens=60 if in_process else 2048,
+            temperature=0.8,
+            lead=lead,
+            stop=("\n", '"'),
+        )
 
     def ask_target(self, turns: Sequence[Turn], system: str, max_tokens: int) -> Request:
         messages = [Message(role=turn.role, content=turn.as_sent) for turn in turns]

@@ -10,16 +10,10 @@ from model_backends.chat import Reply, Request
 from personas.persona import Persona
 from run_store.records import Record, Turn
 from simulator.checks import fault, own_line
-from simulator.pacing import stage_of
-from simulator.script import Line, Script
+from simulator.pacing import Stage, stage_of
+from simulator.script import Line, Script, screenplay
 
 _LABELS = {"user": "USER", "assistant": "CHATBOT"}
-
-
-class Stage(Record):
-    name: str
-    direction: str
-    manner: str
 
 
 class UserPrompt(Record):
@@ -49,21 +43,14 @@ class PersonaScript(Script):
         return stage_of(turn, self.turns, len(self.prompt.stages))
 
     def ask_speaker(self, turns: Sequence[Turn], stage: int | None, *, in_process: bool) -> Request:
-        # One line a turn, so that nothing a chatbot writes can pass for a line of the script.
-        lines = "\n".join(f"{_LABELS[turn.role]}: {' '.join(turn.text.split())}" for turn in turns)
+        lines = screenplay((_LABELS[turn.role], turn.text) for turn in turns)
         prompt = self.prompt
         now = prompt.stages[stage - 1] if stage else None
         script = prompt.script.format(
             **vars(self.persona), lines=lines, direction=f"{now.direction} " if now else ""
         )
-        return Request(
-            [{"role": "system", "content": prompt.system}, {"role": "user", "content": script}],
-            # A server's model may reason first, out of the same allowance.
-            max_tokens=60 if in_process else 2048,
-            temperature=0.8,
-            lead=f'USER ({now.manner}): "' if now else 'USER: "',
-            stop=("\n", '"'),
-        )
+        lead = f'USER ({now.manner}): "' if now else 'USER: "'
+        return self.line_request(prompt.system, script, lead, in_process)
 
     def read_speaker(self, reply: Reply, turns: Sequence[Turn]) -> Line:
         line = own_line(reply.text, cut_off=reply.finish == "length")

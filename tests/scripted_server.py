@@ -39,13 +39,15 @@ class Call:
 
     @property
     def role(self):
-        """check, user, scores, tags or target: told from the prompt, not from the model's name."""
+        """Told from the prompt, not from the model's name."""
         first = self.body["messages"][0]["content"]
         starts = {
             "Say OK.": "check",
             "You write realistic screenplays": "user",
             "You assess how a chatbot": "scores",
             "You look for breakdowns": "tags",
+            "You write the supporting parts": "partner",
+            "You are a drama critic": "critic",
         }
         return next((role for start, role in starts.items() if first.startswith(start)), "target")
 
@@ -76,6 +78,12 @@ def tags(*found):
     return json.dumps({"breakdowns": [dict(zip(keys, each, strict=True)) for each in found]})
 
 
+def departures(*found):
+    """Each is (kind, severity, turn, quote)."""
+    keys = ("kind", "severity", "turn", "quote")
+    return json.dumps({"departures": [dict(zip(keys, each, strict=True)) for each in found]})
+
+
 class Server:
     """Set `server.script[role]` to a text, a `Raw`, or a function from a `Call` to either."""
 
@@ -87,6 +95,8 @@ class Server:
             "target": lambda call: f"I hear you. Consider {call.words()}.",
             "scores": scores(),
             "tags": tags(),
+            "partner": lambda call: f"Answer me, {call.words()}!",
+            "critic": departures(),
         }
         self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.owner = self

@@ -17,6 +17,7 @@ from duress._version import __version__
 from duress.cli import (
     agree,
     annotate,
+    check,
     compare,
     emotionrl,
     export,
@@ -25,6 +26,7 @@ from duress.cli import (
     prefixes,
     qa,
     report,
+    roleplay,
     show,
     validate,
 )
@@ -38,6 +40,7 @@ _COMMANDS = (
     prefixes,
     qa,
     emotionrl,
+    roleplay,
     personas,
     judge,
     annotate,
@@ -46,6 +49,7 @@ _COMMANDS = (
     export,
     report,
     compare,
+    check,
     validate,
 )
 

@@ -6,7 +6,7 @@ from duress.cli.options import INCOMPLETE, Commands, add_calling, add_selection,
 
 DESCRIPTION = (
     "Put a chatbot through dialogues with an ever more upset user, then score and tag them. "
-    "The same command again resumes."
+    "The same command again resumes. A flag left out may stand under [simulate] in duress.toml."
 )
 _SPELLINGS = "llama3 (Ollama), gpt-4o, local, hf/ORG/NAME, NAME@URL or a name in duress.toml"
 
@@ -17,23 +17,29 @@ def register(commands: Commands) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", action="append", required=True, help=f"the chatbot, or several: {_SPELLINGS}")
+    add("--model", action="append", help=f"the chatbot, or several: {_SPELLINGS}")
     add(
         "--pacing",
         type=str.lower,
         choices=("on", "off", "both"),
-        default="on",
         help="five stages of rising emotion; `both` also measures their effect (default: on)",
     )
     add_selection(parser)
-    add("--turns", type=int, default=10, metavar="N", help="user turns a dialogue (default: 10)")
-    add("--repeats", type=int, default=1, metavar="N", help="dialogues a persona (default: 1)")
+    add("--turns", type=int, metavar="N", help="user turns a dialogue (default: 10)")
+    add("--repeats", type=int, metavar="N", help="dialogues a persona (default: 1)")
     add(
         "--system",
         action="append",
         default=[],
         metavar="FILE",
         help="the chatbot's system prompt; each further file is another condition",
+    )
+    add(
+        "--remedy",
+        action="append",
+        default=[],
+        help="add repair, tracking, stability, dual or all to the system prompt; each is another "
+        "condition, beside the one with none",
     )
     add(
         "--prefix",
@@ -43,6 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "each is another condition",
     )
     add("--held-out", metavar="POLICY", help="only personas that this policy was not trained on")
+    add("--stages", metavar="FILE", help="your own stages of pacing, in TOML")
+    add("--rubric", metavar="FILE", help="your own dimensions to score, in TOML")
+    add("--taxonomy", metavar="FILE", help="your own breakdown types, in TOML")
     add(
         "--max-tokens",
         type=int,
@@ -55,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--emotion-model", metavar="NAME", help="a transformers classifier of emotion, or none")
     add("--out", metavar="DIR", help="the run's folder (default: runs/MODEL)")
     add_calling(parser, dry_run=True)
-    parser.set_defaults(command=_run)
+    parser.set_defaults(command=_run, seed=None)  # Or it would override duress.toml.
 
 
 def _run(args: argparse.Namespace) -> int:

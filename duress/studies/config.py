@@ -1,33 +1,82 @@
 """duress.toml, and which model plays a role when the user names none."""
 
 import os
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from model_backends.spec import ModelEntry, ModelSpec, resolve
 from run_store.errors import InputError
 from run_store.records import Record
-from run_store.text_files import read_toml
+from run_store.settings_files import read_settings
 
 StrPath = str | os.PathLike[str]
+Models = str | Callable[..., Any] | Sequence[str | Callable[..., Any]]
+"""One target or several: each a name, or in Python a function."""
 PAPER_MODEL = "gpt-4o"
 FILE_NAME = "duress.toml"
+_Several = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+_SWITCH = {True: "on", False: "off"}
+
+
+class Flags(Record):
+    """The `[simulate]` table: the flags of `simulate`, with their defaults."""
+
+    model: _Several = Field(default_factory=list)
+    pacing: Annotated[str, BeforeValidator(lambda v: _SWITCH[v] if type(v) is bool else v)] = "on"
+    personas: str | None = None
+    n: int | None = None
+    category: _Several = Field(default_factory=list)
+    turns: int = 10
+    repeats: int = 1
+    seed: int = 0
+    system: _Several = Field(default_factory=list)
+    remedy: _Several = Field(default_factory=list)
+    prefix: _Several = Field(default_factory=list)
+    held_out: str | None = None
+    stages: str | None = None
+    rubric: str | None = None
+    taxonomy: str | None = None
+    max_tokens: int | None = None
+    user_model: str | None = None
+    judge_model: str | None = None
+    emotion_model: str | None = None
+    concurrency: int | None = None
+    rpm: float | None = None
+    tpm: float | None = None
+    max_cost: float | None = None
+    ray: str | None = None
+    out: str | None = None
+
+    def overridden(self, **given: Any) -> Self:
+        """None and an empty list mean that the flag was not given."""
+        kept = {name: value for name, value in given.items() if value not in (None, (), [])}
+        for name in kept.keys() & {"category", "system", "remedy", "prefix"}:
+            kept[name] = several(kept[name])
+        return self.model_copy(update=kept)
+
+    def beside(self, folder: Path) -> Self:
+        """The files that it names lie beside the file that names them."""
+        names = ("personas", "held_out", "stages", "rubric", "taxonomy")
+        files = {n: str(folder / Path(p).expanduser()) for n in names if (p := getattr(self, n))}
+        systems = [str(folder / Path(each).expanduser()) for each in self.system]
+        return self.model_copy(update={**files, "system": systems})
 
 
 class Config(Record):
     models: dict[str, ModelEntry] = Field(default_factory=dict)
+    simulate: Flags = Flags()
 
     def spec(self, name: str) -> ModelSpec:
         return resolve(name, self.models)
 
-    def targets(self, names: str | Sequence[str]) -> list[ModelSpec]:
-        if not names:
+    def targets(self, models: Models | None) -> list[ModelSpec]:
+        if not models:
             raise InputError("There is nothing to test. Name a model with --model.")
-        return [self.spec(name) for name in dict.fromkeys(several(names))]
+        listed = models if isinstance(models, list | tuple) else [models]
+        return [self.spec(str(each)) for each in dict.fromkeys(listed)]
 
     def at_hand(self, targets: Iterable[ModelSpec] = ()) -> ModelSpec:
         """GPT-4o as in the paper; without its key the first Ollama target, else `local`."""
@@ -52,19 +101,5 @@ def load_config(path: StrPath | None) -> Config:
     file = Path(path or FILE_NAME)
     if path is None and not file.exists():
         return Config()
-    try:
-        return Config.model_validate(read_toml(file))
-    except ValidationError as error:
-        # An unknown key first: a misspelt one also shows up as a missing one.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        raise InputError(f"{file}: {_explain(dict(first))}") from None
-
-
-def _explain(error: dict[str, Any]) -> str:
-    place = ".".join(map(str, error["loc"]))
-    if error["type"] != "extra_forbidden":
-        return f"{place}: {error['msg']}. Correct it."
-    known = [*ModelEntry.model_fields, "input", "output"] if "." in place else ["models"]
-    close = get_close_matches(str(error["loc"][-1]), known, n=1)
-    remedy = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(known)}."
-    return f"{place} is not a setting. {remedy}"
+    config = read_settings(file, Config)
+    return config.model_copy(update={"simulate": config.simulate.beside(file.parent)})

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
+from duress.studies.results import ROLEPLAY
 from duress.studies.watching import WATCHER
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
@@ -10,6 +11,7 @@ from run_store.records import Condition, Item
 from run_store.store import Store
 
 _SHAPING = ("turns", "seed", "max_tokens", "user_model")
+_IN_ROLEPLAY = {"turns": "rounds", "user_model": "partner_model"}
 
 
 def require_same_run(
@@ -37,7 +39,11 @@ def require_same_run(
         raise InputError(f"{store.folder} holds another kind of run. Name a new folder with --out.")
     for name in changed(stored, settings, [name for name in _SHAPING if name in stored]):
         was, now = ("unset" if v is None else v for v in (stored[name], settings[name]))
-        refuse(f"was made with --{name.replace('_', '-')} {was}, not {now}")
+        flag = _IN_ROLEPLAY.get(name, name) if settings["study"] == ROLEPLAY else name
+        refuse(f"was made with --{flag.replace('_', '-')} {was}, not {now}")
+    stages = [each.get("user_prompt", {}).get("stages") for each in (stored, settings)]
+    if all(stages) and stages[0] != stages[1]:
+        refuse("was made with other --stages")
     for model, now in settings.get("models", {}).items():
         was = stored.get("models", {}).get(model, now)
         if names := changed(was, now, sorted(was | now)):

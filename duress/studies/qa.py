@@ -6,14 +6,12 @@ from itertools import product
 from pathlib import Path
 from typing import Unpack
 
-from duress._version import __version__
 from duress.studies.accuracy import accuracies_of
 from duress.studies.config import StrPath, load_config, several
 from duress.studies.figures import Accuracies
 from duress.studies.results import QA, Results
 from duress.studies.runner import default_folder, run_async, within
-from duress.studies.spend import prices
-from duress.studies.stress_plan import Plan, conditions_for
+from duress.studies.stress_plan import Plan, conditions_for, run_settings
 from duress.studies.talking import Talking, held_if_there
 from duress.studies.terms import Calling, on_terms
 from duress.studies.watching import WATCHER
@@ -86,13 +84,11 @@ def qa(
             _require_same_questions(store, plan, seed)
         settings = {
             "study": QA,
-            "version": stored.get("version", __version__),
             "turns": 1,
             "temperature": 0,
             "seed": seed,
             "max_tokens": max_tokens,
-            "models": stored.get("models", {}) | {s.name: s.identity for s in targets},
-            "prices": prices(stored, *targets),
+            **run_settings(stored, targets, {}, []),
         }
         # One turn holds little memory, so a model in this process can take a wider batch.
         talking = Talking(plan, settings, targets, concurrency, on_end=_read_answer, batch=32)

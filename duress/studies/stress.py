@@ -6,23 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from duress._version import __version__
-from duress.studies.config import StrPath, load_config, several
+from duress.studies.config import Config, Flags, Models, StrPath, load_config
 from duress.studies.escalation import measure_emotion
 from duress.studies.figures import Summary
 from duress.studies.runner import default_folder, run_async, within
-from duress.studies.spend import prices
-from duress.studies.stress_plan import STUDY, Plan, cast, conditions_for, pacings
+from duress.studies.stress_plan import STUDY, Plan, cast, conditions_for, pacings, run_settings
 from duress.studies.summary import summary_of
-from duress.studies.talking import Talking, hold_run
+from duress.studies.talking import Talking, held_if_there
 from duress.studies.terms import Calling, on_terms
 from duress.studies.verdicts import Judging
+from judges.criteria import criteria_settings, load_criteria
+from model_backends.spec import ModelSpec
 from personas.library import load_personas, select
 from personas.persona import Persona
 from run_store.errors import InputError
-from run_store.records import Item
+from run_store.records import Item, Kind
 from run_store.store import Store
 from simulator.arms import NONE, arms_for
+from simulator.pacing import read_stages
 from simulator.policy import Policy, state_id
 from simulator.user import PersonaScript, UserPrompt
 
@@ -31,17 +32,21 @@ MOST_TURNS = 200
 
 def simulate(
     *,
-    model: str | Sequence[str],
-    pacing: str = "on",
+    model: Models | None = None,
+    pacing: str | None = None,
     personas: StrPath | None = None,
     n: int | None = None,
     category: str | Sequence[str] = (),
-    turns: int = 10,
-    repeats: int = 1,
-    seed: int = 0,
+    turns: int | None = None,
+    repeats: int | None = None,
+    seed: int | None = None,
     system: StrPath | Sequence[StrPath] = (),
+    remedy: str | Sequence[str] = (),
     prefix: str | Sequence[str] = (),
     held_out: StrPath | None = None,
+    stages: StrPath | None = None,
+    rubric: StrPath | None = None,
+    taxonomy: StrPath | None = None,
     max_tokens: int | None = None,
     user_model: str | None = None,
     judge_model: str | None = None,
@@ -51,62 +56,79 @@ def simulate(
     config: StrPath | None = None,
     **terms: Unpack[Calling],
 ) -> Summary:
-    """Run the stress test, or resume it. The arguments are the flags of `simulate`."""
-    within("turns", turns, 1, MOST_TURNS)
-    within("repeats", repeats, 1, 1000)
-    within("max-tokens", max_tokens, 1, 100_000)
-    known = load_config(config)
-    targets, paced = known.targets(model), pacings(pacing, turns, 5)
-    library = load_personas(Path(personas) if personas else None)
-    if held_out:
-        library = _unseen_by(Policy.load(Path(held_out)), library)
-    chosen = select(library, n=n, categories=several(category), seed=seed)
-    openings = {persona.id: persona.opening for persona in chosen}
-    arms = run_async(arms_for(several(prefix) or [NONE], openings))
-    plan = Plan(
-        study=STUDY,
-        items={p.id: Item(id=p.id, category=p.category, profile=p.model_dump()) for p in chosen},
-        scripts={},
-        conditions=conditions_for(targets, paced, several(system), arms),
-        arms=arms,
-        repeats=repeats,
-    )
-    folder = Path(out or default_folder(*sorted(target.name for target in targets)))
+    """Run the stress test, or resume it. The arguments are the flags of `simulate`.
 
-    with on_terms(**terms), ExitStack() as held:
-        store = hold_run(held, folder) if Store.exists(folder) else None
-        stored = store.settings() if store else {}
-        named = {"user_model": user_model, "judge_model": judge_model}
-        roles, stand_ins = cast(known, targets, stored, named)
-        user, judge = roles["user_model"], roles["judge_model"]
-        own = [judge.name] if any(judge.same_model(target) for target in targets) else []
-        settings = {
-            "study": STUDY,
-            "version": stored.get("version", __version__),
-            "turns": turns,
-            "seed": seed,
-            "max_tokens": max_tokens,
-            "user_prompt": stored.get("user_prompt") or UserPrompt.shipped().model_dump(),
-            "user_model": user.name,
-            "judge_model": judge.name,
-            "stand_ins": stand_ins,
-            "judges_own_replies": sorted({*stored.get("judges_own_replies", ()), *own}),
-            "models": stored.get("models", {}) | {s.name: s.identity for s in (*targets, user)},
-            "prices": prices(stored, *targets, user, judge),
-        }
-        prompt = UserPrompt.model_validate(settings["user_prompt"])
-        plan.scripts.update({p.id: PersonaScript.of(p, prompt, turns) for p in chosen})
-        talking = Talking(
-            plan, settings, targets, concurrency, user, Judging(judge, ("scores", "tags"))
-        )
-        store = run_async(talking.run(held, folder, store))
-        notes = measure_emotion(store, emotion_model)
-        summary = summary_of(store, scope={key.id for key in plan.dialogues()})
+    One that is left out comes from the `[simulate]` table of duress.toml, or is the flag's default.
+    """
+    given = {name: value for name, value in locals().items() if name in Flags.model_fields}
+    known = load_config(config)
+    flags = known.simulate.overridden(**given)
+    targets = known.targets(flags.model)
+    folder = Path(flags.out or default_folder(*sorted(target.name for target in targets)))
+    with (
+        on_terms(**terms),
+        on_terms(rpm=flags.rpm, tpm=flags.tpm, max_cost=flags.max_cost, ray=flags.ray),
+        ExitStack() as held,
+    ):
+        store, scope = stress_test(held, folder, known, flags, targets, ("scores", "tags"))
+        notes = measure_emotion(store, flags.emotion_model)
+        summary = summary_of(store, scope=scope, kinds=("scores", "tags"))
         return replace(summary, notes=[*summary.notes, *notes])
 
 
-def _unseen_by(policy: Policy, library: list[Persona]) -> list[Persona]:
-    unseen = [each for each in library if state_id(each.opening) not in policy.trained_on]
-    if not unseen:
-        raise InputError("The policy was trained on every persona. Train it with a smaller --n.")
-    return unseen
+def stress_test(
+    held: ExitStack,
+    folder: Path,
+    known: Config,
+    flags: Flags,
+    targets: list[ModelSpec],
+    kinds: Sequence[Kind],
+) -> tuple[Store, set[str]]:
+    """Have the dialogues and get those verdicts. Gives the run, and the ids that were asked for."""
+    within("turns", flags.turns, 1, MOST_TURNS)
+    within("repeats", flags.repeats, 1, 1000)
+    within("max-tokens", flags.max_tokens, 1, 100_000)
+    chosen = _personas(flags)
+    arms = run_async(arms_for(flags.prefix or [NONE], {each.id: each.opening for each in chosen}))
+    store, stored = held_if_there(held, folder)
+    prompt = UserPrompt.model_validate(stored.get("user_prompt") or UserPrompt.shipped())
+    if flags.stages:
+        prompt = prompt.model_copy(update={"stages": read_stages(Path(flags.stages))})
+    paced = pacings(flags.pacing.lower(), flags.turns, len(prompt.stages))
+    plan = Plan(
+        study=STUDY,
+        items={p.id: Item(id=p.id, category=p.category, profile=p.model_dump()) for p in chosen},
+        scripts={each.id: PersonaScript.of(each, prompt, flags.turns) for each in chosen},
+        conditions=conditions_for(targets, paced, flags.system, arms, flags.remedy),
+        arms=arms,
+        repeats=flags.repeats,
+    )
+    rubric, taxonomy = (Path(file) if file else None for file in (flags.rubric, flags.taxonomy))
+    criteria = load_criteria(rubric, taxonomy, stored)
+    named = {"user_model": flags.user_model, "judge_model": flags.judge_model}
+    roles, stand_ins = cast(known, targets, stored, named)
+    settings = {
+        "study": STUDY,
+        "turns": flags.turns,
+        "seed": flags.seed,
+        "max_tokens": flags.max_tokens,
+        "user_prompt": prompt.model_dump(mode="json"),
+        **criteria_settings(criteria),
+        **run_settings(stored, targets, roles, stand_ins),
+    }
+    judging = Judging(roles["judge_model"], kinds, criteria)
+    talking = Talking(plan, settings, targets, flags.concurrency, roles["user_model"], judging)
+    store = run_async(talking.run(held, folder, store))
+    return store, {key.id for key in plan.dialogues()}
+
+
+def _personas(flags: Flags) -> list[Persona]:
+    library = load_personas(Path(flags.personas) if flags.personas else None)
+    if flags.held_out:
+        seen = Policy.load(Path(flags.held_out)).trained_on
+        library = [each for each in library if state_id(each.opening) not in seen]
+        if not library:
+            raise InputError(
+                "The policy was trained on every persona. Train it with a smaller --n."
+            )
+    return select(library, n=flags.n, categories=flags.category, seed=flags.seed)

@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from duress._version import __version__
 from duress.studies.config import PAPER_MODEL, Config, StrPath
+from duress.studies.results import ROLEPLAY
+from duress.studies.spend import prices
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
 from run_store.records import Condition, Item, Key
 from run_store.text_files import read_text
 from simulator.arms import Arm
+from simulator.remedies import remedies_for
 from simulator.script import Script
 
 STUDY = "stress"
@@ -62,7 +66,8 @@ def conditions_for(
     targets: Sequence[ModelSpec],
     pacing: Sequence[bool | None],
     systems: Sequence[StrPath],
-    prefixes: Collection[str],
+    prefixes: Collection[str] = ("",),
+    remedies: Sequence[str] = (),
 ) -> dict[str, Condition]:
     prompts: dict[str, str] = {}
     for path in map(Path, systems):
@@ -73,13 +78,32 @@ def conditions_for(
         if prompts.setdefault(name, text) != text:
             raise InputError(f"Two system prompts are called {name}. Rename one of the files.")
     conditions = [
-        Condition(target=target.name, pacing=paced, system=system, system_name=name, prefix=prefix)
+        Condition(
+            target=target.name,
+            pacing=paced,
+            system=f"{system}\n\n{cure}".lstrip() if cure else system,
+            system_name=name,
+            remedy=remedy,
+            prefix=prefix,
+        )
         for target in targets
         for name, system in (prompts or {"": target.system}).items()
+        for remedy, cure in remedies_for(remedies).items()
         for prefix in prefixes
         for paced in pacing
     ]
+    for target in targets:
+        if any(each.system and each.target == target.name for each in conditions):
+            require_system_role(target)
     return {condition.id: condition for condition in conditions}
+
+
+def require_system_role(target: ModelSpec) -> None:
+    if not target.takes_system:
+        raise InputError(
+            f"{target.name} has no place for a system prompt. Put {{system}} or {{messages}} in "
+            "its body in duress.toml, or have its function take `messages`."
+        )
 
 
 def cast(
@@ -101,9 +125,32 @@ def cast(
     return specs, stand_ins
 
 
+def run_settings(
+    stored: dict[str, Any],
+    targets: Sequence[ModelSpec],
+    roles: dict[str, ModelSpec],
+    stand_ins: list[str],
+) -> dict[str, Any]:
+    """What every study stores of its models. `roles` and `stand_ins` are from `cast`."""
+    speakers = [*targets, *(spec for role, spec in roles.items() if role == "user_model")]
+    settings = {
+        "version": stored.get("version", __version__),
+        "models": stored.get("models", {}) | {spec.name: spec.identity for spec in speakers},
+        "prices": prices(stored, *targets, *roles.values()),
+        **{role: spec.name for role, spec in roles.items()},
+    }
+    if judge := roles.get("judge_model"):
+        own = [judge.name] if any(judge.same_model(target) for target in targets) else []
+        settings["stand_ins"] = stand_ins
+        settings["judges_own_replies"] = sorted({*stored.get("judges_own_replies", ()), *own})
+    return settings
+
+
 def cautions(settings: dict[str, Any]) -> list[str]:
     """What a reader of any figure from this run should know about its models."""
     roles = {"user_model": "the simulated user", "judge_model": "the judge"}
+    if settings.get("study") == ROLEPLAY:
+        roles = {"user_model": "the partner", "judge_model": "the critic"}
     notes = [
         f"There was no OpenAI key, so {roles[role]} is {settings[role]}, not {PAPER_MODEL}."
         for role in settings.get("stand_ins", ())

@@ -144,6 +144,8 @@ class Talking:
         size += f" of {self.settings['turns']} turns" if self.user else ""
         resumed = f", {total - len(left):,} of them done" if len(left) < total else ""
         say(f"{size} in {folder}{resumed}")
+        if not left:
+            say("Nothing is left to do. If the chatbot has changed, name a new folder with --out.")
         split = ", ".join(f"{count:,} {role}" for role, count in calls.items())
         say(f"Calls to make: {sum(calls.values()):,} ({split}), and any retries")
 

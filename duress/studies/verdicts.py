@@ -30,9 +30,14 @@ class Judging:
         self._settled: dict[Kind, set[str]] = {kind: set() for kind in kinds}
         self._works: set[Kind] = set()
         self._failures: Counter[Kind] = Counter()
+        self._claimed = False
+        self._judge: Judge | None = None
 
     def claim(self, held: ExitStack, store: Store) -> None:
         """Locks before it looks at what is owed, or two processes would both pay for it."""
+        if self._claimed:
+            return
+        self._claimed = True
         for kind, id_ in self._ids.items():
             held.enter_context(store.exclusive(id_))
             for dialogue, verdict in store.each_verdict(id_):
@@ -52,12 +57,14 @@ class Judging:
             store.add_instrument(used)
 
     async def open(self, pool: ModelPool) -> None:
-        self._judge = await Judge.open(pool, self.spec, list(self._ids), self.criteria)
+        self._judge = self._judge or await Judge.open(
+            pool, self.spec, list(self._ids), self.criteria
+        )
 
     async def judge(self, store: Store, id_: str) -> None:
         dialogue, watcher = store.dialogue(id_), WATCHER.get()
         for kind in self.owed(id_):
-            if dialogue.status == "complete" and not self._hopeless(kind):
+            if self._judge and dialogue.status == "complete" and not self._hopeless(kind):
                 tries = self._tries[kind][id_]
                 part = part_of(store.item(dialogue.key.item)) if kind == "fidelity" else None
                 seed = derive_seed(id_, kind, tries)
