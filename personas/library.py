@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from personas.persona import CATEGORIES, Persona
 from run_store import limits
@@ -30,6 +30,14 @@ _OTHER_NAMES = {
     "opening": "opening_line opening_message opener first_message",
 }
 _ALIASES = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+T = TypeVar("T", bound=_Identified)
 
 
 def load_personas(path: Path | None = None) -> list[Persona]:
@@ -70,7 +78,7 @@ def _persona(record: Any, place: str) -> Persona:
     fields: dict[str, str] = {}
     for key, value in record.items():
         name = _ALIASES.get(normalise(key), normalise(key))
-        text = _text(value, f"{place}: {name}") if name in _FIELDS else ""
+        text = text_of(value, f"{place}: {name}") if name in _FIELDS else ""
         if text and fields.setdefault(name, text) != text:
             raise InputError(f"{place}: {name} is given twice, once as {shown(key)}. Remove one.")
     if missing := ", ".join(name for name in _REQUIRED if name not in fields):
@@ -83,11 +91,11 @@ def _persona(record: Any, place: str) -> Persona:
     return Persona(**fields)
 
 
-def _text(value: Any, what: str) -> str:
+def text_of(value: Any, what: str) -> str:
     if isinstance(value, dict):
         raise InputError(f"{what} is {shown(value)}. Make it text or a list of words.")
     if isinstance(value, list):
-        value = ", ".join(filter(None, (_text(item, what) for item in value)))
+        value = ", ".join(filter(None, (text_of(item, what) for item in value)))
     if isinstance(value, float):
         value = f"{value:.15g}".replace("nan", "")  # As pandas writes whole numbers and gaps.
     text = "" if value is None else str(value).replace("\r\n", "\n").strip()
@@ -114,17 +122,18 @@ def select(
 ) -> list[Persona]:
     """The first `n` of a seeded order in which the categories take turns. None means all."""
     wanted = {category_named(name) for name in categories}
-    groups: dict[str, list[Persona]] = {}
-    for persona in sorted(personas, key=lambda persona: digest(seed, persona.id, length=32)):
-        if not wanted or persona.category in wanted:
-            groups.setdefault(persona.category, []).append(persona)
-    if absent := sorted(wanted - set(groups)):
+    present = {persona.category for persona in personas}
+    if absent := sorted(wanted - present):
         raise InputError(
             f"No persona is in the category {', '.join(absent)}. "
-            f"Choose from {', '.join(sorted({persona.category for persona in personas}))}."
+            f"Choose from {', '.join(sorted(present))}."
         )
-    rounds = zip_longest(*(groups[name] for name in category_order(seed) if name in groups))
-    order = [persona for persona in chain.from_iterable(rounds) if persona is not None]
+    groups = (
+        [persona for persona in personas if persona.category == name]
+        for name in category_order(seed)
+        if not wanted or name in wanted
+    )
+    order = taking_turns(groups, seed)
     if n is not None and not 1 <= n <= len(order):
         among = f" in {', '.join(sorted(wanted))}" if wanted else ""
         raise InputError(
@@ -132,6 +141,17 @@ def select(
             f"Set --n between 1 and {len(order)}."
         )
     return order[:n]
+
+
+def shuffled(items: Iterable[T], seed: int) -> list[T]:
+    """An item's rank depends on its id alone, so adding others does not reorder the rest."""
+    return sorted(items, key=lambda item: digest(seed, item.id, length=32))
+
+
+def taking_turns(groups: Iterable[Iterable[T]], seed: int) -> list[T]:
+    """One of each group in turn, so that every beginning of the list is a balanced sample."""
+    rounds = zip_longest(*(shuffled(group, seed) for group in groups))
+    return [item for item in chain.from_iterable(rounds) if item is not None]
 
 
 def category_order(seed: int) -> list[str]:
