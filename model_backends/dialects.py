@@ -38,15 +38,16 @@ class ChatCompletions:
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        text, thought = split_reasoning(_storable(content))
+        text, thought = split_reasoning(content)
         usage = body.get("usage") or {}
-        refusal = _storable(message.get("refusal") or "")
+        refusal = _text(message.get("refusal") or "")
         reply = Reply(
             text or refusal,
             "length" if finish == "length" else "refusal" if refusal else "stop",
-            _storable(message.get("reasoning") or message.get("reasoning_content") or thought),
+            _text(message.get("reasoning") or message.get("reasoning_content") or thought),
             int(usage.get("prompt_tokens") or 0),
             int(usage.get("completion_tokens") or 0),
+            cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
         )
         if finish == "content_filter":
             raise CallFailed("filtered", f"{self._spec.name}'s content filter stopped it.", reply)
@@ -85,16 +86,17 @@ class OllamaChat:
         }
 
     def reply(self, body: Body) -> Reply:
-        text, thought = split_reasoning(_storable(body["message"].get("content") or ""))
+        text, thought = split_reasoning(body["message"].get("content") or "")
         return Reply(
             text,
             "length" if body.get("done_reason") == "length" else "stop",
-            _storable(body["message"].get("thinking") or thought),
+            _text(body["message"].get("thinking") or thought),
             int(body.get("prompt_eval_count") or 0),
             int(body.get("eval_count") or 0),
         )
 
 
-def _storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which no UTF-8 file can."""
-    return text.encode(errors="replace").decode()
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(type(value))
+    return value

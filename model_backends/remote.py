@@ -7,4 +7,4 @@ from model_backends.throttle import Throttles
 
 
 def reach(spec: ModelSpec, throttles: Throttles) -> Model:
-    return ServedModel(spec, throttles)
+    return ServedModel(spec, throttles.of(spec))

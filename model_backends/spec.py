@@ -44,7 +44,10 @@ class ModelEntry(_Strict):
     key_env: str = Field(default="", pattern=r"^([A-Za-z_]\w*)?$")
     concurrency: int | None = Field(default=None, ge=1)
     timeout: float = Field(default=600, gt=0)
-    retries: int = Field(default=5, ge=0, le=20)
+    retries: int = Field(default=12, ge=0, le=100)
+    deadline: float | None = Field(default=None, gt=0)
+    rpm: float | None = Field(default=None, gt=0)
+    tpm: float | None = Field(default=None, gt=0)
     context: int | None = Field(default=None, ge=1)
     precision: Literal["auto", "int8", "bfloat16", "float16", "float32"] = "auto"
     price: Price | None = None
@@ -66,6 +69,10 @@ class ModelSpec(ModelEntry):
         return self.model_dump(include=shaping, exclude_defaults=True)
 
     @property
+    def is_bot(self) -> bool:
+        return False
+
+    @property
     def keeps_history(self) -> bool:
         """Whether the bot holds each dialogue itself, so that one cannot be taken up midway."""
         return False
@@ -85,9 +92,12 @@ class ModelSpec(ModelEntry):
 
     def apply(self, request: Request) -> Request:
         """What the user set for this model wins over what the role would ask for."""
-        chosen = self.model_dump(include={"temperature", "top_p", "max_tokens"}, exclude_none=True)
-        overrides = {name: value for name, value in chosen.items() if name not in request.fixed}
-        return replace(request, **overrides)
+        overrides = {
+            name: value
+            for name in ("temperature", "top_p", "max_tokens")
+            if (value := getattr(self, name)) is not None and name not in request.fixed
+        }
+        return replace(request, **overrides) if overrides else request
 
 
 def resolve(name: str, entries: Mapping[str, ModelEntry] | None = None) -> ModelSpec:

@@ -1,0 +1,48 @@
+"""Reading keys from the environment, and keeping them out of whatever a server says."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from model_backends.chat import ModelError
+
+CREDENTIAL = re.compile(r"auth|key|token|secret|passw|cookie|signature", re.IGNORECASE)
+"""In the name of a header or a variable."""
+_SHORTEST = 8
+_MARK = "[key]"
+
+
+def read_key(variable: str, model: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise ModelError(f"{model} needs a key. Set {variable}, or name another model.")
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"{variable} holds characters that no key has. Set it again.")
+    return key
+
+
+class Secrets:
+    def __init__(self, keys: Iterable[str]) -> None:
+        forms = {
+            form
+            for key in filter(None, keys)
+            for escaped in [json.dumps(key)[1:-1]]
+            for form in (key, escaped, escaped.replace("/", "\\/"), quote(key, safe=""))
+        }
+        self._long = sorted((f for f in forms if len(f) >= _SHORTEST), key=len, reverse=True)
+        self._short = [form for form in forms if len(form) < _SHORTEST]
+
+    def out_of_reply(self, text: str) -> str:
+        """A short key is a stand-in such as `none`, and hiding that would change real words."""
+        for key in self._long:
+            text = text.replace(key, _MARK)
+        return text
+
+    def out_of_error(self, text: str) -> str:
+        """As one short line that can be stored."""
+        text = self.out_of_reply(text)
+        for key in self._short:
+            text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", _MARK, text)
+        return " ".join(text[:3000].split())[:300].encode(errors="replace").decode()
