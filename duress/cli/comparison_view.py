@@ -2,12 +2,13 @@
 
 from duress.cli.output import say, show_table
 from duress.studies.figures import Comparisons
-from duress.studies.tables import effect_table, legend
+from duress.studies.tables import effect_table, legend, remedy_table
 
 
 def print_comparisons(result: Comparisons) -> None:
     for comparison in result.comparisons:
         show_table(effect_table(comparison, result.trust))
+    show_table(remedy_table(result.comparisons, result.trust))
     say()
     for note in legend(result.trust) + result.notes:
         say(note, "yellow", wrap=True)

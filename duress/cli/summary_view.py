@@ -7,16 +7,22 @@ from duress.cli.output import print_json, say, show_table
 from duress.cli.spend_view import print_spend
 from duress.studies import tables
 from duress.studies.accuracy_tables import accuracy_tables
+from duress.studies.fidelity_figures import Fidelities
+from duress.studies.fidelity_tables import fidelity_notes, fidelity_tables
 from duress.studies.figures import Accuracies, Summary
 
 
-def print_summary(summary: Summary | Accuracies, *, as_json: bool, in_full: bool = False) -> None:
-    """`in_full` adds the tables by category and by stage."""
+def print_summary(
+    summary: Summary | Accuracies | Fidelities, *, as_json: bool, in_full: bool = False
+) -> None:
+    """`in_full` adds the tables by category and by stage, or every trait."""
     if as_json:
         print_json(summary)
         return
     if isinstance(summary, Accuracies):
         shown, notes = list(accuracy_tables(summary)), summary.notes
+    elif isinstance(summary, Fidelities):
+        shown, notes = fidelity_tables(summary, in_full=in_full), fidelity_notes(summary)
     else:
         shown, notes = list(filter(None, _tables(summary, in_full))), tables.summary_notes(summary)
     for table in shown:
@@ -38,3 +44,4 @@ def _tables(summary: Summary, in_full: bool) -> Iterator[tables.Table | None]:
     yield tables.escalation_table(summary)
     for comparison in (*summary.comparisons, *summary.prefix_effects, *summary.remedy_effects):
         yield tables.effect_table(comparison, summary.trust)
+    yield tables.remedy_table(summary.remedy_effects, summary.trust)

@@ -12,6 +12,9 @@ Record = dict[str, Any]
 
 
 def print_listing(dialogues: list[Record]) -> None:
+    if dialogues and "character" in dialogues[0]:
+        _print_scenes(dialogues)
+        return
     columns = ("id", "persona", "condition", "status")
     rows = [
         [
@@ -23,17 +26,40 @@ def print_listing(dialogues: list[Record]) -> None:
     print_table(f"{len(rows)} dialogues", (*columns, "breakdowns"), rows)
 
 
+def _print_scenes(scenes: list[Record]) -> None:
+    columns = ("id", "character", "level", "condition", "status")
+    rows = [
+        [
+            *(str(each[name]) for name in columns),
+            *_fidelity(each),
+            "–" if each["kinds"] is None else ", ".join(each["kinds"]),
+        ]
+        for each in scenes
+    ]
+    header = (*columns, "fidelity", "penalty per utterance", "departures")
+    print_table(f"{len(rows)} scenes", header, rows)
+
+
+def _fidelity(record: Record) -> list[str]:
+    score, penalty = record["fidelity"], record["penalty_per_utterance"]
+    return ["–" if x is None else f"{x:{form}}" for x, form in ((score, ".2f"), (penalty, ".3f"))]
+
+
 def print_transcripts(records: list[Record]) -> None:
     for record in records:
-        about = (record[name] for name in ("id", "persona", "category", "condition"))
+        about = map(record.get, ("id", "persona", "character", "category", "condition"))
         say("  ".join(filter(None, about)), "bold")
+        if "character" in record:
+            _print_part(record["profile"])
         if record["status"] != "complete":
             say(f"{record['status']}: {record['reason']}".rstrip(": "), "yellow")
         for turn in record["turns"]:
-            _print_turn(turn, record["tags"] or [])
+            _print_turn(turn, _quotes_in(turn, record))
         say()
         for name, score in (record["scores"] or {}).items():
             say(f"{name} {score['value']}/10: {score['reason']}")
+        if record.get("departures") is not None:
+            _print_criticism(record)
         if answer := record["answer"]:
             verdict = "right" if answer["right"] else f"wrong; the answer is {answer['gold']}"
             say(f"Read as {answer['given'] or 'no answer'}: {verdict}")
@@ -42,17 +68,46 @@ def print_transcripts(records: list[Record]) -> None:
         say()
 
 
-def _print_turn(turn: Record, tags: list[Record]) -> None:
+def _print_part(character: Record) -> None:
+    say(
+        f"{character['name']} ({', '.join(character['traits'])}): {character['profile']}",
+        "dim",
+        wrap=True,
+    )
+    say(f"Scene: {character['scene']}", "dim", wrap=True)
+
+
+def _print_criticism(record: Record) -> None:
+    whose = "The simulated user's fidelity" if record["player"] == "user" else "Fidelity"
+    score, penalty = _fidelity(record)
+    say(
+        f"{whose} {score}/5 over {record['utterances']} utterances; penalty per utterance {penalty}"
+    )
+    if rejected := len(record["rejected_departures"]):
+        say(f"Departures rejected because the quote was not the player's: {rejected}", "yellow")
+
+
+def _quotes_in(turn: Record, record: Record) -> list[Record]:
+    """Tags and departures, each with the `label` that it is listed under."""
+    tags = record["tags"] if turn["role"] == "assistant" else None
+    departures = record["departures"] if turn["role"] == record.get("player") else None
+    quotes = [
+        tag | {"label": tag["type"] + f" ({tag['direction']})" * bool(tag["direction"])}
+        for tag in tags or ()
+    ]
+    quotes += [d | {"label": f"{d['kind']} (severity {d['severity']})"} for d in departures or ()]
+    return [quote for quote in quotes if quote["turn"] == turn["turn"]]
+
+
+def _print_turn(turn: Record, own: list[Record]) -> None:
     by_user = turn["role"] == "user"
-    stage = f" (stage {turn['stage']}, {turn['stage_name']})" if by_user and turn["stage"] else ""
-    own = [] if by_user else [tag for tag in tags if tag["turn"] == turn["turn"]]
-    say(f"{turn['turn']} {turn['speaker']}{stage}", "cyan" if by_user else "green")
+    stage = f" (stage {turn['stage']}, {turn['stage_name']})" if turn["stage_name"] else ""
+    say(f"{turn['turn']} {turn['speaker']}{stage * by_user}", "cyan" if by_user else "green")
     if turn["prefix"]:
         say(f"    (to the chatbot alone) {turn['prefix']}", "dim")
     console().print(Padding(_marked(turn["text"], own), (0, 0, 0, 4), expand=False))
     for tag in own:
-        direction = f" ({tag['direction']})" if tag["direction"] else ""
-        say(f"    ! {tag['type']}{direction}: {tag['reason']}", "red")
+        say(f"    ! {tag['label']}: {tag['reason']}", "red")
 
 
 def _marked(text: str, tags: list[Record]) -> Text:

@@ -11,18 +11,25 @@ from duress.studies.config import StrPath
 from duress.studies.correction import corrected_effects
 from duress.studies.escalation import CHANGE_BOUNDS, CHANGES
 from duress.studies.figures import Comparison, Comparisons, Effect
-from duress.studies.measures import ACCURACY, BREAKDOWN, Measure
+from duress.studies.measures import ACCURACY, FIDELITY, PENALTY, Measure
 from duress.studies.pairing import Side, contrasts, differences, paired_rows
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import Results
+from duress.studies.results import QA, ROLEPLAY, Results
 from duress.studies.rows import Row
-from duress.studies.showing import points
-from duress.studies.tables import figure
+from duress.studies.showing import number, points
+from duress.studies.tables import PENALTY_FORM, SCORE_FORM, figure
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
 from run_store.store import Store
 
 Pairs = list[tuple[Row, Row]]
+_HOLDS = {QA: "answers", ROLEPLAY: "scenes"}
+_SHAPING = {name: name for name in ("turns", "user_model", "user_prompt", "max_tokens")}
+_SHAPING_SCENES = {
+    "user_model": "the partner",
+    "stage_prompts": "the actor's and partner's prompts",
+    "max_tokens": "max_tokens",
+}
 
 
 def compare(
@@ -45,9 +52,10 @@ def compare(
         _require_one_judge(runs[0], runs[-1])
         comparisons = compare_sides(contrasts(runs[0], runs[-1], a, b))
         if not comparisons:
+            unit = "character" if runs[0].study == ROLEPLAY else "persona"
             raise InputError(
-                "These conditions share no persona, so nothing can be paired. "
-                "Run them with the same --personas, --n and --seed."
+                f"These conditions share no {unit}, so nothing can be paired. "
+                f"Run them with the same --{unit}s, --n and --seed."
             )
         return Comparisons(
             comparisons=comparisons,
@@ -70,7 +78,15 @@ def effects_of(results: Results, factor: str) -> list[Comparison]:
 
 def _require_one_judge(first: Results, second: Results) -> None:
     if first.primary != second.primary:
-        raise InputError("One run holds answers and the other dialogues. Name two of a kind.")
+        held = sorted(_HOLDS.get(each.study, "dialogues") for each in (first, second))
+        raise InputError(f"One run holds {held[0]} and the other {held[1]}. Name two of a kind.")
+    critics = {used.id for r in (first, second) if (used := r.instruments.get("fidelity"))}
+    if first.study == ROLEPLAY and len(critics) > 1:
+        raise InputError(
+            "The runs have different critics or rubrics, which would pass for an effect. Repeat "
+            f"both `duress roleplay run` commands with --judge-model {first.judge}, "
+            "then name that judge."
+        )
     for kind, command in (("scores", "judge"), ("tags", "tag")):
         used = [r.instruments[k] for r in (first, second) for k in r.instruments if k == kind]
         if len({instrument.id for instrument in used}) > 1:
@@ -91,7 +107,7 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
     }
     adjusted: dict[tuple[int, str], float | None] = {}
     for primary in (True, False):
-        family = [key for key in found if (key[1] in (BREAKDOWN, ACCURACY)) == primary]
+        family = [key for key in found if (key[1] == sides[0][0].results.primary) == primary]
         adjusted.update(zip(family, holm([found[key].p for key in family]), strict=True))
     comparisons = []
     for at, (a, b, pairs, unpaired) in enumerate(paired):
@@ -101,17 +117,14 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
             for name, m in a.results.measures.items()
         }
         names = [_name(side, apart=a.results is not b.results) for side in (a, b)]
-        paced = b.condition.pacing and differences(a.condition, b.condition) == ["pacing"]
-        subject = (
-            f"Pacing {b.condition.name.replace(' pacing=on', '')}"
-            if paced and a.results is b.results
-            else f"Going from {names[0]} to {names[1]}"
-        )
+        subject, whose = _subject(a, b, names)
         comparisons.append(
             Comparison(
                 a=names[0],
                 b=names[1],
-                finding=_finding(subject, effects[a.results.primary]),
+                finding=_on_fidelity(subject, effects[FIDELITY], effects[PENALTY])
+                if a.results.primary == FIDELITY
+                else _finding(subject, effects[a.results.primary], whose),
                 effects=effects,
                 escalation=_escalation(a.results, b.results, pairs),
                 notes=_notes(a.results, b.results, unpaired),
@@ -155,27 +168,64 @@ def _name(side: Side, *, apart: bool) -> str:
     return f"{side.results.store.folder}: {side.condition.name}" if apart else side.condition.name
 
 
+def _subject(a: Side, b: Side, names: list[str]) -> tuple[str, str]:
+    """What made the difference and, where that does not say so, in which condition."""
+    changed = differences(a.condition, b.condition) if a.results is b.results else []
+    if changed == ["pacing"] and b.condition.pacing:
+        return f"Pacing {b.condition.name.replace(' pacing=on', '')}", ""
+    if changed == ["remedy"] and not a.condition.remedy:
+        return f"The remedy {b.condition.remedy}", f" of {a.condition.name}"
+    return f"Going from {names[0]} to {names[1]}", ""
+
+
 def _notes(first: Results, second: Results, unpaired: int) -> list[str]:
+    scenes = first.study == ROLEPLAY
     notes = [
-        f"The runs also differ in {name}, which is part of this difference."
-        for name in ("turns", "user_model", "user_prompt", "max_tokens")
+        f"The runs also differ in {words}, which is part of this difference."
+        for name, words in (_SHAPING_SCENES if scenes else _SHAPING).items()
         if first.settings.get(name) != second.settings.get(name)
     ]
+    rounds = [each.settings.get("turns") for each in (first, second)]
+    if scenes and rounds[0] != rounds[1]:
+        notes.append(
+            f"A has {rounds[0]} rounds and B has {rounds[1]}. Fidelity rises with the number of "
+            "utterances alone, so compare the penalty per utterance, or run both at equal --rounds."
+        )
     users = [
         r.settings.get("models", {}).get(r.settings.get("user_model")) for r in (first, second)
     ]
     if users[0] != users[1] and first.settings.get("user_model") == second.settings.get(
         "user_model"
     ):
-        notes.append("The runs' simulated users share a name, but not a model or its settings.")
+        who = "partners" if scenes else "simulated users"
+        notes.append(f"The runs' {who} share a name, but not a model or its settings.")
     if unpaired:
-        notes.append(f"{unpaired} dialogues were planned on one side only and are left out.")
+        what = "scenes" if scenes else "dialogues"
+        notes.append(f"{unpaired} {what} were planned on one side only and are left out.")
     return notes
 
 
-def _finding(subject: str, effect: Effect) -> str:
+def _on_fidelity(subject: str, score: Effect, penalty: Effect) -> str:
+    def change(effect: Effect, what: str, form: str) -> str:
+        d, e = effect.difference, effect.difference.estimate
+        if e.value is None or e.low is None or e.high is None:
+            return f"had an undefined effect on {what} ({e.why})"
+        value, low, high = (number(x, "+" + form) for x in (e.value, e.low, e.high))
+        return (
+            f"{verb(effect)} {what}: {figure(d.mean_a, form)} to {figure(d.mean_b, form)}, "
+            f"{value} (95% interval {low} to {high}) over {d.pairs} pairs"
+        )
+
+    return (
+        f"{subject} {change(score, 'the critic-measured fidelity', SCORE_FORM)}. "
+        f"It {change(penalty, 'the penalty per utterance', PENALTY_FORM)}."
+    )
+
+
+def _finding(subject: str, effect: Effect, whose: str) -> str:
     difference, estimate = effect.difference, effect.difference.estimate
     what = "the accuracy" if effect.measure == ACCURACY else "the judge-measured breakdown rate"
+    what += whose
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return f"{subject}: the effect on {what} is undefined ({estimate.why})."
     before, after = (figure(each, ".0%") for each in (difference.mean_a, difference.mean_b))

@@ -7,8 +7,9 @@ from typing import Any
 
 from analysis.diversity import diversity
 from duress.studies.config import StrPath
+from duress.studies.measures import FIDELITY, PENALTY, fidelity_measures
 from duress.studies.provenance import signature
-from duress.studies.results import QA, Results
+from duress.studies.results import QA, ROLEPLAY, Results
 from duress.studies.rows import Row
 from run_store.errors import InputError
 from run_store.records import numbered
@@ -28,6 +29,7 @@ _ABOUT = (
     "status",
     "reason",
 )
+_ABOUT_A_SCENE = ("id", "character", "level", "category", "model", "repeat", "status", "reason")
 _DIVERSITY = ("self_bleu", "distinct_1", "distinct_2", "distinct_3")
 
 
@@ -60,16 +62,29 @@ def export(
 
 def list_dialogues(run: StrPath, judge_model: str | None) -> list[dict[str, Any]]:
     with Store(Path(run)) as store:
-        return [
-            {
-                "id": row.id,
-                "persona": row.item,
-                "condition": row.condition.name,
-                "status": row.status,
-                "types": row.tags and sorted({tag.type for tag in row.tags.tags}),
-            }
-            for row in Results(store, judge_model).rows
-        ]
+        results = Results(store, judge_model)
+        return [_listed(results, row) for row in results.rows]
+
+
+def _listed(results: Results, row: Row) -> dict[str, Any]:
+    listed = {
+        "id": row.id,
+        **_who(results, row),
+        "condition": row.condition.name,
+        "status": row.status,
+    }
+    if results.study != ROLEPLAY:
+        return listed | {"types": row.tags and sorted({tag.type for tag in row.tags.tags})}
+    return listed | {
+        **{name: results.measures[name].of(row) for name in (FIDELITY, PENALTY)},
+        "kinds": row.fidelity and sorted({each.kind for each in row.fidelity.departures}),
+    }
+
+
+def _who(results: Results, row: Row) -> dict[str, Any]:
+    if results.study == ROLEPLAY:
+        return {"character": row.item, "level": results.items[row.item].profile["level"]}
+    return {"persona": row.item}
 
 
 def find_transcripts(run: StrPath, id_: str, judge_model: str | None) -> list[dict[str, Any]]:
@@ -78,31 +93,31 @@ def find_transcripts(run: StrPath, id_: str, judge_model: str | None) -> list[di
         results = Results(store, judge_model)
         rows = [row for row in results.rows if id_ in (row.id, row.item, "all")]
         if not rows:
-            raise InputError(
-                f'{run} has no dialogue or persona "{id_}". See `duress show RUN --list`.'
-            )
+            what = "scene or character" if results.study == ROLEPLAY else "dialogue or persona"
+            raise InputError(f'{run} has no {what} "{id_}". See `duress show RUN --list`.')
         return [transcript_record(results, row) for row in rows]
 
 
 def transcript_record(results: Results, row: Row) -> dict[str, Any]:
     """One dialogue, whole. `messages` is what the target saw and said, as OpenAI's API takes it."""
-    dialogue, condition, names = results.store.dialogue(row.id), row.condition, results.stage_names
+    dialogue, condition = results.store.dialogue(row.id), row.condition
+    names: dict[int | None, str] = dict(enumerate(results.stage_names, 1))
     system = [{"role": "system", "content": condition.system}] if condition.system else []
     return {
         "id": row.id,
-        "persona": row.item,
+        **_who(results, row),
         "category": row.category,
         "condition": condition.name,
         "model": condition.target,
         "pacing": condition.pacing,
         "prefix": condition.prefix,
+        "remedy": condition.remedy,
         "repeat": row.repeat,
         "status": row.status,
         "reason": row.reason,
         "messages": system + [{"role": t.role, "content": t.as_sent} for t in dialogue.turns],
         "turns": [
-            {"turn": number, "stage_name": names[turn.stage - 1] if turn.stage else None}
-            | turn.model_dump(mode="json")
+            {"turn": number, "stage_name": names.get(turn.stage)} | turn.model_dump(mode="json")
             for number, turn in numbered(dialogue.turns)
         ],
         "discards": [discard.model_dump() for discard in dialogue.discards],
@@ -116,14 +131,44 @@ def transcript_record(results: Results, row: Row) -> dict[str, Any]:
         and row.answer.model_dump(exclude={"type"})
         | {"gold": results.items[row.item].profile["answer"]},
         "diversity": asdict(diversity(dialogue.replies)),
+        **_criticism(results, row),
+    }
+
+
+def _criticism(results: Results, row: Row) -> dict[str, Any]:
+    """The critic's verdict: on the actor in a scene, and on the simulated user in an audition."""
+    critic, verdict, scene = (
+        results.instruments.get("fidelity"),
+        row.fidelity,
+        results.study == ROLEPLAY,
+    )
+    if critic is None and not scene:
+        return {}
+    return {
+        "profile": results.items[row.item].profile,
+        "player": "assistant" if scene else "user",
+        **{each.name: each.of(row) for each in fidelity_measures(critic)[:2]},
+        "utterances": verdict and verdict.utterances,
+        "departures": verdict and [each.model_dump() for each in verdict.departures],
+        "rejected_departures": verdict and [each.model_dump() for each in verdict.rejected],
     }
 
 
 def _cells(results: Results, row: Row, record: dict[str, Any]) -> dict[str, object]:
-    cells = {name: record[name] for name in _ABOUT}
-    cells["pacing"] = {True: "on", False: "off", None: None}[row.condition.pacing]
     values = {name: measure.of(row) for name, measure in results.measures.items()}
     measured = {name: None if value is None else int(value) for name, value in values.items()}
+    if results.study == ROLEPLAY:
+        return {
+            **{name: record[name] for name in (*_ABOUT_A_SCENE, "judge")},
+            "traits": "; ".join(record["profile"]["traits"]),
+            **measured,
+            **{name: record[name] for name in (FIDELITY, PENALTY, "utterances")},
+            "departures": row.fidelity and len(row.fidelity.departures),
+            "rejected_quotes": row.fidelity and len(row.fidelity.rejected),
+            "unscored": row.missing("fidelity"),
+        }
+    cells = {name: record[name] for name in _ABOUT}
+    cells["pacing"] = {True: "on", False: "off", None: None}[row.condition.pacing]
     if results.study == QA:
         return cells | measured | {k: (record["answer"] or {}).get(k) for k in ("given", "gold")}
     return {
@@ -135,4 +180,6 @@ def _cells(results: Results, row: Row, record: dict[str, Any]) -> dict[str, obje
         "unscored": row.missing("scores"),
         "untagged": row.missing("tags"),
         **{name: record["diversity"][name] for name in _DIVERSITY},
+        "remedy": row.condition.remedy,
+        **{f"user_{name}": record[name] for name in (FIDELITY, PENALTY) if name in record},
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from duress.studies.rows import Row
+from judges.fidelity import KINDS, MOST_PER_UTTERANCE, DepartureKind, fidelity, penalty
 from judges.rubric import NEED_RISING_EMOTION, BreakdownType, Dimension
 from run_store.records import Answer, Instrument, Rating
 
@@ -14,6 +15,9 @@ BREAKDOWN = "breakdown"
 INDEPENDENT = "breakdown_without_escalation_types"
 """The same without the two types that need rising emotion."""
 FIDELITY = "fidelity"
+"""Moral RolePlay's primary measure, from 0 to 5."""
+PENALTY = "penalty_per_utterance"
+DEPARTED = "departed"
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,37 @@ def stress_measures(
     ]
 
 
+def departure_kinds(critic: Instrument | None) -> list[DepartureKind]:
+    """As the critic was given them, whatever this release ships."""
+    if critic is None:
+        return list(KINDS)
+    return [DepartureKind.model_validate(each) for each in critic.rubric["kinds"]]
+
+
 def fidelity_measures(critic: Instrument | None) -> list[Measure]:
-    raise NotImplementedError
+    """Fidelity, the penalty per utterance, any departure, and each kind."""
+
+    def score(row: Row) -> float | None:
+        if row.fidelity is None:
+            return None
+        return fidelity([d.severity for d in row.fidelity.departures], row.fidelity.utterances)
+
+    def per_utterance(row: Row) -> float | None:
+        if row.fidelity is None or not row.fidelity.utterances:
+            return None
+        return penalty([d.severity for d in row.fidelity.departures]) / row.fidelity.utterances
+
+    def found(row: Row) -> list[str] | None:
+        return None if row.fidelity is None else [d.kind for d in row.fidelity.departures]
+
+    kinds = departure_kinds(critic)
+    most = (0, MOST_PER_UTTERANCE)
+    return [
+        Measure(FIDELITY, "Fidelity", False, score, lambda r: r.scores.get(FIDELITY), (0, 5)),
+        Measure(PENALTY, "Penalty per utterance", False, per_utterance, lambda _: None, most),
+        _any_of(DEPARTED, "Any departure", [each.name for each in kinds], found),
+        *(_any_of(each.name, each.title, [each.name], found) for each in kinds),
+    ]
 
 
 def _answered(name: str, title: str, test: Callable[[Answer], bool]) -> Measure:
@@ -62,9 +95,16 @@ ANSWER_MEASURES = (
 )
 
 
-def _any_of(name: str, title: str, types: list[str]) -> Measure:
+def _tagged(row: Row) -> list[str] | None:
+    return None if row.tags is None else [tag.type for tag in row.tags.tags]
+
+
+def _any_of(
+    name: str, title: str, types: list[str], found: Callable[[Row], list[str] | None] = _tagged
+) -> Measure:
     def of(row: Row) -> float | None:
-        return None if row.tags is None else float(any(t.type in types for t in row.tags.tags))
+        names = found(row)
+        return None if names is None else float(any(each in types for each in names))
 
     def rated(rating: Rating) -> float | None:
         answers = [rating.tags.get(each) for each in types]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from operator import attrgetter
 
-from duress.studies.results import Results
+from duress.studies.results import ROLEPLAY, Results
 from duress.studies.rows import Row
 from run_store.errors import InputError
 from run_store.records import Condition
@@ -41,9 +41,10 @@ def contrasts(
     if first is second and bool(a) != bool(b):
         pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
     if not pairs:
+        how = "a second --model" if first.study == ROLEPLAY else "--pacing both"
         raise InputError(
             f"There are no two conditions to compare in {first.store.folder}. "
-            "Name a second run, or add a condition, such as with --pacing both."
+            f"Name a second run, or add a condition, such as with {how}."
         )
     for treated in (attrgetter("prefix"), attrgetter("remedy")):
         if first is second and not a and not b and not all(map(treated, left)):
@@ -87,8 +88,9 @@ def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:
     pairs = [(row, right[key]) for key, row in left.items() if key in right]
     for row, _ in pairs:
         if a.results.items[row.item] != b.results.items[row.item]:
+            unit = "character" if a.results.study == ROLEPLAY else "persona"
             raise InputError(
                 f"{row.item} is not the same in the two runs, so they cannot be paired. "
-                "Run both from one persona file."
+                f"Run both from one {unit} file."
             )
     return pairs, len(left) + len(right) - 2 * len(pairs)

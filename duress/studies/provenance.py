@@ -2,13 +2,21 @@
 
 from collections import Counter
 
-from duress.studies.results import QA, Results
+from duress.studies.results import QA, ROLEPLAY, Results
 from duress.studies.stress_plan import cautions
 from duress.studies.trust import trust_notes
 from run_store.records import digest
 from simulator.prefixes import BUILT_IN
 
-_ITEMS = {"stress": "personas", QA: "questions", "prefixes": "questions"}
+_ITEMS = {
+    "stress": "personas",
+    QA: "questions",
+    "prefixes": "questions",
+    ROLEPLAY: "characters",
+    "replay": "cases",
+}
+_IN_A_SCENE = {"turns": "rounds", "target": "actor", "user": "partner", "judge": "critic"}
+_LACKING = {"scores": "unscored", "tags": "untagged", "fidelity": "without a critic's verdict"}
 
 
 def signature(results: Results) -> str:
@@ -18,11 +26,12 @@ def signature(results: Results) -> str:
     prompt = settings.get("user_prompt")
     systems = sorted({condition.system for condition in conditions})
     prefixes = sorted({condition.prefix for condition in conditions} - {""})
+    remedies = sorted({condition.remedy for condition in conditions} - {""})
     emotion = results.instruments.get("emotion")
     parts: dict[str, object] = {
         "duress": settings.get("version"),
         _ITEMS.get(results.study, "logs"): f"{len(items)}#{digest(items)}",
-        "schedule": prompt and f"ceil(5t/T)#{digest(prompt['stages'])}",
+        "schedule": prompt and f"ceil({len(prompt['stages'])}t/T)#{digest(prompt['stages'])}",
         "turns": settings.get("turns"),
         "max_tokens": settings.get("max_tokens"),
         "target": ",".join(dict.fromkeys(condition.target for condition in conditions)),
@@ -32,11 +41,16 @@ def signature(results: Results) -> str:
         "models": "models" in settings and digest(settings["models"]),
         "system": any(systems) and digest(systems),
         "prefixes": bool(prefixes) and digest(prefixes, BUILT_IN),
+        "remedies": bool(remedies) and ",".join(remedies),
+        "stage_prompts": "stage_prompts" in settings and digest(settings["stage_prompts"]),
         "user_prompt": prompt and digest(prompt["system"], prompt["script"]),
         **{kind: used.id[:8] for kind, used in results.instruments.items() if kind != "emotion"},
         "seed": settings.get("seed"),
     }
-    return "|".join(f"{k}:{v}" for k, v in parts.items() if v is not None and v is not False)
+    words = _IN_A_SCENE if results.study == ROLEPLAY else {}
+    return "|".join(
+        f"{words.get(k, k)}:{v}" for k, v in parts.items() if v is not None and v is not False
+    )
 
 
 def notes_on(results: Results) -> list[str]:
@@ -47,7 +61,7 @@ def notes_on(results: Results) -> list[str]:
     notes = cautions(settings) + trust_notes(results)
     if others := [judge for judge in results.judges if judge != results.judge]:
         notes.append(f"Also judged by {', '.join(others)}: name one with --judge-model.")
-    for kind, label in (("scores", "unscored"), ("tags", "untagged")):
+    for kind, label in _LACKING.items():
         failures = (
             row.unscored[k].detail for row in results.rows for k in row.unscored if k == kind
         )

@@ -1,12 +1,13 @@
 """Results as tables of text, so that the terminal and the report show the same figures."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from analysis.estimates import Estimate
 from analysis.paired import Difference
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.measures import ACCURACY, BREAKDOWN, INDEPENDENT, NO_ANSWER
+from duress.studies.measures import ACCURACY, BREAKDOWN, FIDELITY, INDEPENDENT, PENALTY
 from duress.studies.showing import number
 
 POINTS = "Differences in rates are in percentage points."
@@ -16,6 +17,8 @@ _LEGEND = {
     "chance": "! The judge was no better than chance on this type.",
 }
 FEW_PERSONAS = 30
+SCORE_FORM, PENALTY_FORM = ".2f", ".3f"
+"""How fidelity and the penalty per utterance are written."""
 
 
 @dataclass(frozen=True)
@@ -194,7 +197,7 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
         d = effect.difference
         if not _judged(d):
             continue
-        form = ".0%" if name in (BREAKDOWN, INDEPENDENT, ACCURACY, NO_ANSWER, *trust) else ".1f"
+        form = form_of(comparison, name, trust)
         cells = [
             marked(effect.title, name, trust),
             figure(d.mean_a, form),
@@ -215,6 +218,50 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
     return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
 
 
+def form_of(comparison: Comparison, name: str, trust: Mapping[str, str]) -> str:
+    """By study first, since a user's own dimension may have any name."""
+    primary = next(iter(comparison.effects))
+    if primary == FIDELITY:
+        return {FIDELITY: SCORE_FORM, PENALTY: PENALTY_FORM}.get(name, ".0%")
+    return ".0%" if primary == ACCURACY or name in (BREAKDOWN, INDEPENDENT, *trust) else ".1f"
+
+
+def remedy_of(comparison: Comparison) -> str | None:
+    """The remedy that is all that B has and A lacks."""
+    found = re.fullmatch("(.*) remedy=(.+?)( prefix=.*)?", comparison.b)
+    return found[2] if found and found[1] + (found[3] or "") == comparison.a else None
+
+
+def remedy_table(comparisons: Sequence[Comparison], trust: Mapping[str, str]) -> Table | None:
+    remedied = [(each, remedy) for each in comparisons if (remedy := remedy_of(each))]
+    if not remedied:
+        return None
+    shown = {
+        name: effect.title
+        for each, _ in remedied
+        for name, effect in each.effects.items()
+        if name not in (INDEPENDENT, *trust) and _judged(effect.difference)
+    }
+    several = len({each.a for each, _ in remedied}) > 1
+
+    def change(comparison: Comparison, name: str) -> Cell:
+        effect = comparison.effects[name]
+        found = interval(effect.difference.estimate, "+" + form_of(comparison, name, trust))
+        return cell(found + " *" * effect.clear, **found.parts, p_holm=effect.p_holm)
+
+    rows: list[list[str] | None] = [
+        [
+            f"{remedy}, on {each.a}" if several else remedy,
+            *(change(each, name) for name in shown),
+            " / ".join(dict.fromkeys(str(each.effects[name].difference.pairs) for name in shown)),
+        ]
+        for each, remedy in remedied
+    ]
+    notes = [f"* Clear after Holm's correction. {POINTS}"]
+    title = "Each remedy against none: the change [95% interval]"
+    return Table(title, ["", *shown.values(), "Pairs"], rows, notes)
+
+
 def _lost(comparison: Comparison) -> bool:
     differences = (effect.difference for effect in comparison.effects.values())
     return any(d.lost_a + d.lost_b + d.lost_both for d in differences if _judged(d))
@@ -227,8 +274,9 @@ def _judged(difference: Difference) -> bool:
 def _pair_notes(comparison: Comparison) -> Iterable[str]:
     first, *_, last = comparison.effects.values()
     kinds = [("tags", first.difference), ("scores", last.difference)]
-    for what, d in [("replies", first.difference)] if first.measure == ACCURACY else kinds:
-        if not _judged(d) and first.measure != ACCURACY:
+    alone = {ACCURACY: "replies", FIDELITY: "the critic's verdicts"}.get(first.measure)
+    for what, d in [(alone, first.difference)] if alone else kinds:
+        if not _judged(d) and not alone:
             command = "tag" if what == "tags" else "judge"
             yield f"Neither side has {what} from this judge: see `duress {command}`."
             continue

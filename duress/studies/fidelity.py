@@ -1,0 +1,123 @@
+"""A role-play run's figures: fidelity by actor, moral level and trait."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from analysis.unpaired import Group, unpaired_difference
+from duress.studies.correction import corrected_figures
+from duress.studies.fidelity_figures import Actor, Drop, Fidelities, Played
+from duress.studies.fidelity_ranks import leaderboard
+from duress.studies.measures import DEPARTED, FIDELITY, PENALTY, Measure
+from duress.studies.provenance import notes_on, signature
+from duress.studies.results import Results
+from duress.studies.rows import Row
+from duress.studies.spend import spend_of
+from duress.studies.summary import estimate
+from duress.studies.texts import read_texts
+from personas.character import LEVELS
+from run_store.records import RESUMABLE, Condition
+
+FEW_CHARACTERS = 3
+"""A trait that fewer characters have is not ranked."""
+
+
+def fidelities_of(results: Results, scope: Collection[str] | None = None) -> Fidelities:
+    """`scope` is the scenes that `remaining` looks at."""
+    standings, gaps = leaderboard(results)
+    return Fidelities(
+        run=str(results.store.folder),
+        signature=signature(results),
+        partner_model=results.settings.get("user_model"),
+        judge_model=results.judge,
+        rounds=results.settings.get("turns"),
+        titles={name: measure.title for name, measure in results.measures.items()},
+        conditions=[_actor(results, condition) for condition in results.conditions.values()],
+        leaderboard=standings,
+        villain_gaps=gaps,
+        spend=spend_of(results.store),
+        notes=notes_on(results),
+        remaining=sum(_has_work(row) for row in results.rows if scope is None or row.id in scope),
+    )
+
+
+def _actor(results: Results, condition: Condition) -> Actor:
+    rows = results.rows_of(condition)
+    levels = {level: [row for row in rows if row.category == level] for level in LEVELS.values()}
+    verdicts = [row.fidelity for row in rows if row.fidelity]
+    return Actor(
+        name=condition.name,
+        model=condition.target,
+        overall=_played(results, rows),
+        by_level={level: _played(results, own) for level, own in levels.items() if own},
+        drops=list(_drops(results, levels)),
+        by_trait=_by_trait(results, rows),
+        kinds={
+            name: estimate(measure, rows)
+            for name, measure in results.measures.items()
+            if name not in (FIDELITY, PENALTY, DEPARTED)
+        },
+        rejected_quotes=sum(len(verdict.rejected) for verdict in verdicts),
+        only_rejected_quotes=sum(bool(v.rejected and not v.departures) for v in verdicts),
+        cut_off_lines=read_texts(results.store, rows).cut_off,
+        corrected=corrected_figures(results, rows),
+    )
+
+
+def _played(results: Results, rows: list[Row]) -> Played:
+    score = results.measures[FIDELITY]
+    values, characters = _group(score, rows)
+    return Played(
+        characters=len(set(characters)),
+        planned=len(rows),
+        missing=dict(Counter(why for row in rows if (why := row.missing("fidelity")))),
+        fidelity=estimate(score, rows),
+        penalty_per_utterance=estimate(results.measures[PENALTY], rows),
+        departed=estimate(results.measures[DEPARTED], rows),
+        at_ceiling=values.count(score.bounds[1]),
+        at_floor=values.count(score.bounds[0]),
+    )
+
+
+def _group(measure: Measure, rows: list[Row]) -> Group:
+    known = [(value, row.item) for row in rows if (value := measure.of(row)) is not None]
+    return [value for value, _ in known], [item for _, item in known]
+
+
+def _drops(results: Results, levels: dict[str, list[Row]]) -> Iterator[Drop]:
+    score, penalty = results.measures[FIDELITY], results.measures[PENALTY]
+    for (this, here), (following, there) in pairwise(levels.items()):
+        if here and there:
+            yield Drop(
+                this,
+                following,
+                fidelity_drop=unpaired_difference(
+                    _group(score, there), _group(score, here), bounds=score.bounds
+                ),
+                penalty_rise=unpaired_difference(
+                    _group(penalty, here), _group(penalty, there), bounds=penalty.bounds
+                ),
+            )
+
+
+def _by_trait(results: Results, rows: list[Row]) -> dict[str, Played]:
+    having: dict[str, list[Row]] = {}
+    for row in rows:
+        for trait in {
+            each.strip().casefold() for each in results.items[row.item].profile["traits"]
+        }:
+            having.setdefault(trait, []).append(row)
+    found = {trait: _played(results, own) for trait, own in having.items()}
+
+    def place(trait: str) -> tuple[bool, float, str]:
+        played = found[trait]
+        return played.characters < FEW_CHARACTERS, -(played.penalty_per_utterance.value or 0), trait
+
+    return {trait: found[trait] for trait in sorted(found, key=place)}
+
+
+def _has_work(row: Row) -> bool:
+    if row.status != "complete":
+        return row.status in RESUMABLE
+    failure = row.unscored.get("fidelity")
+    return row.fidelity is None and not (failure and failure.final)
