@@ -2,23 +2,50 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from duress.cli.output import plain
+from duress.cli.spend_view import meter_lines
 from duress.studies.watching import WATCHER, Watcher
+from model_backends.meter import Meter
 
 _SECONDS_BETWEEN_LINES = 30
+
+
+class _Bar(Progress):
+    def __init__(self, console: Console, below: Callable[[], list[str]]) -> None:
+        self._below = below
+        super().__init__(
+            *Progress.get_default_columns(),
+            TextColumn("left,"),
+            TimeElapsedColumn(),
+            TextColumn("gone"),
+            console=console,
+            speed_estimate_period=600,
+            refresh_per_second=2,
+        )
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        yield from super().get_renderables()
+        yield from (plain(f"  {line}", "dim") for line in self._below())
 
 
 class _Display(Watcher):
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bar: tuple[Progress, TaskID] | None = None
+        self._meter: Meter | None = None
+
+    def called(self, meter: Meter) -> None:
+        self._meter = meter
+
+    def _spend(self) -> list[str]:
+        return meter_lines(self._meter) if self._meter else []
 
     def notice(self, text: str) -> None:
         self._console.print(plain(text), soft_wrap=True)
@@ -28,15 +55,7 @@ class _Display(Watcher):
         self._task, self._total, self._done = task, total, 0
         self._started = self._printed = time.monotonic()
         if sys.stderr.isatty():
-            bar = Progress(
-                *Progress.get_default_columns(),
-                TextColumn("left,"),
-                TimeElapsedColumn(),
-                TextColumn("gone"),
-                console=self._console,
-                speed_estimate_period=600,
-                refresh_per_second=2,
-            )
+            bar = _Bar(self._console, self._spend)
             bar.start()
             self._bar = bar, bar.add_task(task, total=total)
 
@@ -49,7 +68,8 @@ class _Display(Watcher):
             self._printed = now
             left = (now - self._started) * (self._total - self._done) / max(self._done, 1)
             eta = f", about {timedelta(seconds=round(left))} left" if left else ""
-            self.notice(f"{self._task}: {self._done:,} of {self._total:,} steps{eta}")
+            done = f"{self._task}: {self._done:,} of {self._total:,} steps{eta}"
+            self.notice("; ".join([done, *self._spend()]))
 
     def end(self) -> None:
         if self._bar:

@@ -29,18 +29,19 @@ def on_terms(
     ray: str | None = None,
     dry_run: bool = False,
 ) -> Iterator[None]:
-    """A job inside another keeps the outer one's terms, and shares its cap."""
+    """A job inside another keeps the terms that the outer one has set, and shares its cap."""
     for name, value in (("rpm", rpm), ("tpm", tpm), ("max-cost", max_cost)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"--{name} is {value:g}. Give a number above 0.")
     outer = TERMS.get()
+    shared = outer.meter and (outer.meter.most is not None or max_cost is None)
     token = TERMS.set(
         replace(
             outer,
-            rpm=rpm or outer.rpm,
-            tpm=tpm or outer.tpm,
-            ray=ray or outer.ray,
-            meter=outer.meter or watched_meter(max_cost),
+            rpm=outer.rpm or rpm,
+            tpm=outer.tpm or tpm,
+            ray=outer.ray or ray,
+            meter=outer.meter if shared else watched_meter(max_cost),
             dry_run=dry_run or outer.dry_run,
         )
     )

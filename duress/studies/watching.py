@@ -2,6 +2,8 @@
 
 from contextvars import ContextVar
 
+from model_backends.meter import Meter
+
 
 class Watcher:
     def notice(self, text: str) -> None:
@@ -12,6 +14,9 @@ class Watcher:
 
     def advance(self, steps: int = 1) -> None:
         """So many steps are done, or will not be needed."""
+
+    def called(self, meter: Meter) -> None:
+        """A call has landed, and `meter` has counted it."""
 
 
 WATCHER: ContextVar[Watcher] = ContextVar("watcher", default=Watcher())  # noqa: B039

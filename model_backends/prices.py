@@ -1,0 +1,96 @@
+"""What a model's tokens cost: the user's own price, else that of the genai-prices library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+
+from model_backends.spec import ModelSpec
+
+BYTES_A_TOKEN = 4
+"""The usual rule for English, where no server has counted."""
+_OWN_HARDWARE = ("ollama", "transformers")
+
+
+@dataclass(frozen=True)
+class Rates:
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    """For prompt tokens that the provider had cached. None: as for the others."""
+    source: str = ""
+    listed_as: str = ""
+    """The model that was looked up. Empty for a price that the user gave."""
+
+    @classmethod
+    def stored(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**{name: fields[name] for name in cls.__dataclass_fields__ if name in fields})
+
+    @property
+    def free(self) -> bool:
+        return not (self.input or self.output or self.cached)
+
+    def cost(self, prompt: float, completion: float, cached: float = 0) -> float:
+        cached = 0 if self.cached is None else min(cached, prompt)
+        fresh = (prompt - cached) * self.input + completion * self.output
+        return (fresh + cached * (self.cached or 0)) / 1e6
+
+
+def rates_for(spec: ModelSpec, stored: Rates | None = None) -> Rates | None:
+    """None where the price is unknown. What a run has `stored` wins over a later library."""
+    if spec.price:
+        return Rates(**spec.price.model_dump(), source="duress.toml")
+    if stored and stored.listed_as in ("", spec.model):
+        return stored
+    if spec.backend in _OWN_HARDWARE:
+        return Rates(0, 0, source="your own hardware", listed_as=spec.model)
+    # The library knows no provider by a plain http URL, so it need not be imported for one.
+    hosted = spec.backend == "compatible" and spec.url.startswith("https://")
+    return _listed(spec) if hosted or spec.backend == "openai" else None
+
+
+def _listed(spec: ModelSpec) -> Rates | None:
+    from genai_prices import __version__
+    from genai_prices.data_snapshot import get_snapshot
+
+    snapshot = get_snapshot()
+    try:
+        try:
+            provider = snapshot.find_provider(None, None, spec.url)
+        except LookupError:
+            if spec.backend != "openai":
+                raise
+            provider = snapshot.find_provider(None, "openai", None)  # Behind a gateway.
+        _, model = snapshot.find_provider_model(spec.model, provider, None, None)
+    except LookupError:
+        return None
+    # Where the price changes with the hour, the dearest keeps a cap safe.
+    now = datetime.now(UTC)
+    hourly = [vars(model.get_prices(now.replace(hour=hour))) for hour in range(24)]
+
+    def dearest(*names: str) -> float | None:
+        given = [each[name] for each in hourly for name in names if each.get(name) is not None]
+        return max((float(getattr(price, "base", price)) for price in given), default=None)
+
+    # OpenAI caches unasked, so where writing to its cache costs extra, new tokens pay that.
+    read = dearest("input_mtok", *["cache_write_mtok"] * (provider.id == "openai"))
+    written = dearest("output_mtok")
+    if read is None and written is None and spec.model.endswith(":free"):
+        read = written = 0
+    if read is None or written is None or dearest("requests_kcount"):
+        return None
+    source = f"genai-prices {__version__}"
+    return Rates(read, written, dearest("cache_read_mtok"), source, spec.model)
+
+
+def dollars(amount: float) -> str:
+    """Small sums keep enough digits not to look like nothing."""
+    if 0 < amount < 0.0001:
+        return "under $0.0001"
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def utf8_size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
