@@ -1,13 +1,17 @@
 """Opening each model of a job once, and closing them all."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from model_backends.chat import Model, ModelError
 from model_backends.spec import ModelSpec
 from model_backends.terms import TERMS
 from model_backends.throttle import Throttles
+
+if TYPE_CHECKING:
+    from model_backends.cluster.bridge import Bridge
 
 
 @contextmanager
@@ -30,6 +34,7 @@ class ModelPool:
         self._weights: dict[tuple[str, str], Any] = {}
         self._terms = TERMS.get()
         self._throttles = Throttles(self._terms.rpm, self._terms.tpm)
+        self._bridge: Bridge | None = None
         self.workers = 1
         """How many copies of each in-process model answer, once one is open."""
 
@@ -37,21 +42,46 @@ class ModelPool:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for model in self._models.values():
-            await model.close()
+        try:
+            for model in self._models.values():
+                await model.close()
+        finally:
+            if self._bridge:
+                self._bridge.close()
 
     async def open(self, *specs: ModelSpec) -> None:
         """Create and check each. Servers go first, so that a typo costs no download."""
-        for spec in sorted(specs, key=lambda spec: spec.backend == "transformers"):
-            if spec not in self._models:
-                model, meter = self._create(spec), self._terms.meter
-                self._models[spec] = meter.around(model, spec) if meter else model
-                await self._models[spec].check()
+        new = [spec for spec in dict.fromkeys(specs) if spec not in self._models]
+        served = [self._add(spec) for spec in new if spec.backend != "transformers"]
+        checks = [asyncio.create_task(model.check()) for model in served]
+        try:
+            for check in checks:  # In the order given, so that the error is always the same one.
+                await check
+        finally:
+            for check in checks:
+                check.cancel()
+            await asyncio.gather(*checks, return_exceptions=True)
+        for spec in new:
+            if spec.backend == "transformers":
+                await self._add(spec).check()
+        if self._bridge:
+            self.workers = await self._bridge.ask("spread")
 
     def __getitem__(self, spec: ModelSpec) -> Model:
         return self._models[spec]
 
+    def _add(self, spec: ModelSpec) -> Model:
+        model, meter = self._create(spec), self._terms.meter
+        self._models[spec] = meter.around(model, spec) if meter else model
+        return self._models[spec]
+
     def _create(self, spec: ModelSpec) -> Model:
+        if spec.backend == "transformers" and self._terms.ray:
+            from model_backends.cluster.bridge import Bridge
+            from model_backends.cluster.model import ClusterModel
+
+            self._bridge = self._bridge or Bridge(self._terms.ray)
+            return ClusterModel(spec, self._bridge)
         if spec.backend == "transformers":
             with local_extra(spec.name):
                 from model_backends.in_process.model import TransformersModel

@@ -82,6 +82,9 @@ class Generate(Job):
 class Engine(ABC):
     """Gathers the jobs of all dialogues and works on them together."""
 
+    memory = 0
+    """The most bytes to spend on keeping what has been read."""
+
     def __init__(self) -> None:
         self._futures: dict[Job, asyncio.Future[None]] = {}
         self._arrived: list[Job] = []

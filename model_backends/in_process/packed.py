@@ -112,7 +112,7 @@ class PackedEngine(Engine):
         self.tokens_read = 0
         # On a CPU a long step would hold up the sequences that are writing, and Ctrl-C.
         self._step_tokens = 256 if model.device.type == "cpu" else 4096
-        self._memory = _cache_memory(model.device)
+        self.memory = _cache_memory(model.device)
 
     def step(self, arrived: list[Job]) -> list[Job]:
         self._waiting += arrived
@@ -146,7 +146,7 @@ class PackedEngine(Engine):
         while (
             self._waiting
             and len(self._running) < _MOST_SEQUENCES
-            and in_use < self._memory
+            and in_use < self.memory
             and sum(len(each.unread) for each in self._running) < self._step_tokens
         ):
             job = self._waiting.pop(0)
@@ -155,7 +155,7 @@ class PackedEngine(Engine):
                 past = self._cache.take(tokens)
                 self._running.append(_Running(job, past, tokens[len(past.tokens) :]))
                 in_use += past.size
-        self._cache.shrink_to(self._memory - in_use)
+        self._cache.shrink_to(self.memory - in_use)
 
 
 def _cache_memory(device: torch.device) -> int:
