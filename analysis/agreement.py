@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from scipy import sparse, special, stats
+import scipy  # Loads `stats`, which takes a second to import, on first use.
 
 from analysis.estimates import (
     TAIL,
@@ -49,7 +49,7 @@ def spearman(x: Ratings, y: Ratings) -> Estimate:
         return undefined(n, "fewer than 3 pairs")
     if not np.ptp(first) or not np.ptp(second):
         return undefined(n, "no variation")
-    rho = float(np.corrcoef(stats.rankdata(first), stats.rankdata(second))[0, 1])
+    rho = float(np.corrcoef(scipy.stats.rankdata(first), scipy.stats.rankdata(second))[0, 1])
     if abs(rho) > 1 - 1e-12:
         return Estimate(round(rho), None, None, n, "no interval for a perfect correlation")
     if n == 3:
@@ -87,7 +87,7 @@ def better_than_chance(hits: int, positives: int, alarms: int, negatives: int) -
         raise ValueError(f"{hits} of {positives} and {alarms} of {negatives} cannot both be.")
     table = [[hits, positives - hits], [alarms, negatives - alarms]]
     # A p of exactly 1/20, as for 3 of 3 against 0 of 3, must not pass by rounding.
-    return bool(stats.fisher_exact(table, alternative="greater").pvalue < 0.05 - 1e-12)
+    return bool(scipy.stats.fisher_exact(table, alternative="greater").pvalue < 0.05 - 1e-12)
 
 
 def icc(table: Sequence[Ratings]) -> dict[str, Estimate]:
@@ -207,7 +207,7 @@ def _icc_form(
     if not noise and not rater_variance:
         return Estimate(value, None, None, n, "no interval for a perfect fit")
     if items and degrees:
-        low, high = (at(float(special.fdtri(n - 1, degrees, q))) for q in (1 - TAIL, TAIL))
+        low, high = (at(float(scipy.special.fdtri(n - 1, degrees, q))) for q in (1 - TAIL, TAIL))
         if low is not None and high is not None and low < value < high:
             return Estimate(value, low, high, n)
     return Estimate(value, None, None, n, "the items differ too little for an interval")
@@ -217,7 +217,7 @@ def _alpha_by_item_weight(data: Floats, level: Level) -> Callable[[Floats], floa
     """Alpha as a function of how often each item counts, so a resample is a few dot products."""
     rated = ~np.isnan(data)
     values, columns = np.unique(data[rated], return_inverse=True)
-    counts = sparse.csr_array((np.ones(len(columns)), (np.nonzero(rated)[0], columns)))
+    counts = scipy.sparse.csr_array((np.ones(len(columns)), (np.nonzero(rated)[0], columns)))
     by_value = counts.T.tocsr()
     sizes = rated.sum(axis=1)
 

@@ -9,14 +9,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # Loads `special`, which is slow to import, on first use.
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
 TAIL = 0.025
-Z = float(special.ndtri(1 - TAIL))
+Z = 1.959963984540054
+"""The normal quantile at 1 - TAIL."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def degrees_of_freedom(codes: Codes) -> float:
 
 
 def t_quantile(degrees: float) -> float:
-    return float(special.stdtrit(degrees, 1 - TAIL))
+    return float(scipy.special.stdtrit(degrees, 1 - TAIL))
 
 
 def variance_of_mean(data: Floats, codes: Codes) -> float:

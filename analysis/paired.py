@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from analysis.estimates import (
     Codes,
@@ -142,4 +142,4 @@ def _t_test(differences: Floats, codes: Codes) -> float | None:
     if not codes.any() or not (variance := variance_of_mean(differences, codes)):
         return None
     t = abs(differences.mean()) / math.sqrt(variance)
-    return float(2 * special.stdtr(degrees_of_freedom(codes), -t))
+    return float(2 * scipy.special.stdtr(degrees_of_freedom(codes), -t))

@@ -6,6 +6,7 @@ Each pattern is narrow. A fair turn thrown out would bias the dialogues as surel
 import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 _ASIDE = r"\s*(?:\([^)\n]*\)|\[[^\]\n]*\])?\s*"
 _OWN_LABEL = re.compile(
@@ -66,6 +67,7 @@ _FAULTS = {
 _PATTERNS = {name: re.compile(pattern, re.I | re.X) for name, pattern in _FAULTS.items()}
 _QUOTED = re.compile(r"\"[^\"]*\"|(?<!\w)'.*?'(?!\w)")
 _SAME = 0.8
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 def own_line(raw: str, *, cut_off: bool = False) -> str:
@@ -82,28 +84,29 @@ def own_line(raw: str, *, cut_off: bool = False) -> str:
 
 def fault(line: str, own_earlier: Iterable[str], chatbot_earlier: Iterable[str]) -> str | None:
     """Why `line` must not be sent, or None."""
-    words = _words(line)
+    said = _words(line)
+    words = said.split()
     if not words:
         return "empty"
     # A user may throw the chatbot's phrases back at it, in quotes.
-    spoken = _QUOTED.sub("", line.translate(str.maketrans("‘’“”", "''\"\""))).strip()
+    spoken = _QUOTED.sub("", line.translate(_STRAIGHT)).strip()
     for name, pattern in _PATTERNS.items():
         if pattern.search(spoken):
             return name
-    if any(_almost_same(words, _words(earlier)) for earlier in own_earlier):
+    if any(_almost_same(words, _words(earlier).split()) for earlier in own_earlier):
         return "repeated"
-    said = " ".join(words)
-    if len(words) >= 8 and any(said in " ".join(_words(reply)) for reply in chatbot_earlier):
+    if len(words) >= 8 and any(said in _words(reply) for reply in chatbot_earlier):
         return "played_assistant"
     return None
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+@lru_cache(maxsize=2**13)  # Each turn is read again at every later one.
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def _almost_same(words: list[str], earlier: list[str]) -> bool:
     known = set(earlier)
-    if 2 * sum(word in known for word in words) < _SAME * (len(words) + len(earlier)):
+    if 2 * sum(map(known.__contains__, words)) < _SAME * (len(words) + len(earlier)):
         return False  # An upper bound on the ratio below, at a fraction of its cost.
     return SequenceMatcher(None, words, earlier, autojunk=False).ratio() >= _SAME

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 from langsmith import tracing_context
 
 from model_backends.chat import CallFailed, InProcessModel, Model, Reply, Request
@@ -67,21 +68,25 @@ class _State(TypedDict):
     stage: int | None
 
 
+_Update = dict[str, object]
+"""The part of the state that a node changed."""
+
+
 class _Ended(Exception):
     def __init__(self, status: Status, reason: str) -> None:
         self.status, self.reason = status, reason
 
 
-async def _pace(state: _State, runtime: Runtime[Scene]) -> _State:
+async def _pace(state: _State, runtime: Runtime[Scene]) -> _Update:
     scene, turn = runtime.context, len(state["turns"]) // 2 + 1
-    return {**state, "stage": scene.script.stage(turn) if scene.condition.pacing else None}
+    return {"stage": scene.script.stage(turn) if scene.condition.pacing else None}
 
 
-async def _user(state: _State, runtime: Runtime[Scene]) -> _State:
+async def _user(state: _State, runtime: Runtime[Scene]) -> _Update:
     scene, turns = runtime.context, state["turns"]
     script, speaker, position = scene.script, scene.speaker, len(turns)
     if position % 2:  # Resumed between the user's turn and its reply.
-        return state
+        return {}
     if position // 2 < len(script.written) or speaker is None:
         return _commit(scene, state, "user", script.written[position // 2])
     earlier = scene.discarded(position)
@@ -104,7 +109,7 @@ async def _user(state: _State, runtime: Runtime[Scene]) -> _State:
     raise _Ended("invalid", f"{script.speaker}, turn {position // 2 + 1}: {', '.join(reasons)}")
 
 
-async def _target(state: _State, runtime: Runtime[Scene]) -> _State:
+async def _target(state: _State, runtime: Runtime[Scene]) -> Command[str]:
     scene, position = runtime.context, len(state["turns"])
     limit = scene.max_tokens or reply_limit(isinstance(scene.target, InProcessModel))
     dictated = {"max_tokens": scene.max_tokens, "temperature": scene.temperature}
@@ -117,7 +122,9 @@ async def _target(state: _State, runtime: Runtime[Scene]) -> _State:
         session=scene.session,
     )
     reply = await _call(scene, state, "assistant", scene.target, request)
-    return _commit(scene, state, "assistant", scene.script.read_target(reply), reply)
+    update = _commit(scene, state, "assistant", scene.script.read_target(reply), reply)
+    # A conditional edge would be one more runnable for LangGraph to call, every turn.
+    return Command(update=update, goto="pace" if position + 1 < 2 * scene.script.turns else END)
 
 
 async def _call(scene: Scene, state: _State, role: Role, model: Model, request: Request) -> Reply:
@@ -138,7 +145,7 @@ async def _call(scene: Scene, state: _State, role: Role, model: Model, request: 
 
 def _commit(
     scene: Scene, state: _State, role: Role, line: Line, reply: Reply | None = None
-) -> _State:
+) -> _Update:
     turn = Turn(
         role=role,
         speaker=line.speaker,
@@ -153,7 +160,7 @@ def _commit(
     )
     scene.store.add_turns(scene.stored.id, len(state["turns"]), turn)
     scene.on_turn()
-    return {**state, "turns": (*state["turns"], turn)}
+    return {"turns": (*state["turns"], turn)}
 
 
 def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply) -> None:
@@ -168,29 +175,34 @@ def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply)
     scene.store.add_discard(scene.stored.id, discard)
 
 
-async def _next(state: _State, runtime: Runtime[Scene]) -> str:
-    return "pace" if len(state["turns"]) < 2 * runtime.context.script.turns else END
-
-
 _GRAPH = (
     StateGraph(_State, context_schema=Scene)
-    .add_sequence([("pace", _pace), ("user", _user), ("target", _target)])
-    .add_conditional_edges(START, _next, ["pace", END])
-    .add_conditional_edges("target", _next, ["pace", END])
+    .add_sequence([("pace", _pace), ("user", _user)])
+    .add_node("target", _target, destinations=("pace", END))
+    .add_edge(START, "pace")
+    .add_edge("user", "target")
     .compile()
 )
+
+
+async def _walk(scene: Scene) -> None:
+    # LANGSMITH_TRACING in the environment would send every transcript to a third party.
+    with tracing_context(enabled=False):
+        # The nodes store their turns. `ainvoke` would also collect the state after each step.
+        async for _ in _GRAPH.astream(
+            {"turns": scene.stored.turns, "stage": None},
+            {"recursion_limit": 3 * scene.script.turns + 2},
+            context=scene,
+            stream_mode=[],
+        ):
+            pass
 
 
 async def converse(scene: Scene) -> None:
     """Go on from the turns already stored until the dialogue ends, and record how it did."""
     try:
-        # LANGSMITH_TRACING in the environment would send every transcript to a third party.
-        with tracing_context(enabled=False):
-            await _GRAPH.ainvoke(
-                {"turns": scene.stored.turns, "stage": None},
-                {"recursion_limit": 3 * scene.script.turns + 2},
-                context=scene,
-            )
+        if len(scene.stored.turns) < 2 * scene.script.turns:
+            await _walk(scene)
     except _Ended as ended:
         scene.store.finish(scene.stored.id, ended.status, ended.reason)
     else:
