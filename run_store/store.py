@@ -231,10 +231,17 @@ class Store:
 
     def each_verdict(self, instrument: str) -> Iterator[tuple[str, Verdict]]:
         """The same one at a time, with its dialogue's id."""
-        for dialogue, body in self._db.execute(
-            "SELECT dialogue, body FROM verdicts WHERE instrument = ? ORDER BY rowid", (instrument,)
-        ):
-            yield dialogue, _VERDICT.validate_json(body)
+        return ((dialogue, verdict) for _, dialogue, verdict in self.placed_verdicts(instrument))
+
+    def placed_verdicts(self, instrument: str) -> Iterator[tuple[int, str, Verdict]]:
+        """The same again, each behind the place that `verdict_at` takes."""
+        query = "SELECT rowid, dialogue, body FROM verdicts WHERE instrument = ? ORDER BY rowid"
+        for place, dialogue, body in self._db.execute(query, (instrument,)):
+            yield place, dialogue, _VERDICT.validate_json(body)
+
+    def verdict_at(self, place: int) -> Verdict:
+        (body,) = self._db.execute("SELECT body FROM verdicts WHERE rowid = ?", (place,)).fetchone()
+        return _VERDICT.validate_json(body)
 
     def add_draws(self, draws: Iterable[Draw]) -> None:
         """Store the rating sample. A larger sample replaces the chances of a smaller one."""

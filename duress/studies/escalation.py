@@ -34,7 +34,7 @@ def measure_emotion(store: Store, name: str | None) -> list[str]:
 
 async def _score(store: Store, scorer: EmotionScorer) -> None:
     instrument = Instrument(kind="emotion", judge=scorer.name, rubric=scorer.rubric)
-    done = store.verdicts(instrument.id)
+    done = {id_ for id_, _ in store.each_verdict(instrument.id)}
     ids = [i for i, status in store.statuses().items() if status == "complete" and i not in done]
     if ids:
         await scorer.load()

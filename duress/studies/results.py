@@ -1,5 +1,7 @@
 """A run as one judge saw it: what every figure, export and page is computed from."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +14,7 @@ from duress.studies.measures import (
     fidelity_measures,
     stress_measures,
 )
-from duress.studies.rows import Row
+from duress.studies.rows import Row, without_prose
 from judges.rubric import RUBRIC, TAXONOMY, BreakdownType, Dimension
 from run_store.errors import InputError
 from run_store.records import (
@@ -33,12 +35,23 @@ from run_store.store import Store, standing
 QA = "qa"
 ROLEPLAY = "roleplay"
 _JUDGED = ("scores", "tags", "fidelity")
+_USABLE: dict[Kind, type[Verdict]] = {
+    "scores": Scores,
+    "tags": Tags,
+    "fidelity": Departures,
+    "emotion": Emotion,
+    "answer": Answer,
+}
 
 
 class Results:
-    """Reads through `store`, which must stay open. Dialogues' text is fetched from it by id."""
+    """Reads through `store`, which must stay open. Dialogues' text is fetched from it by id.
 
-    def __init__(self, store: Store, judge: str | None = None) -> None:
+    Without `prose`, scores and tags lack their reasons and quotes, and take a tenth of the memory.
+    That serves every figure, and `whole` fetches the rest for one row.
+    """
+
+    def __init__(self, store: Store, judge: str | None = None, *, prose: bool = True) -> None:
         self.store = store
         with store.snapshot():
             self.settings: dict[str, Any] = store.settings()
@@ -59,30 +72,39 @@ class Results:
             self.instruments: dict[Kind, Instrument] = {
                 i.kind: i for i in used if i.kind not in _JUDGED or i.judge == self.judge
             }
-            tries = {kind: store.verdicts(i.id) for kind, i in self.instruments.items()}
-            self.rows = [self._row(dialogue, tries) for dialogue in store.outlines()]
+            self._prose = prose
+            self._places: dict[Kind, dict[str, int]] = {kind: {} for kind in self.instruments}
+            found = {kind: self._standing(kind) for kind in self.instruments}
+            self.rows = [self._row(dialogue, found) for dialogue in store.outlines()]
 
-    def _row(self, dialogue: Dialogue, tries: dict[Kind, dict[str, list[Verdict]]]) -> Row:
-        found: dict[Kind, Verdict | None] = {
-            kind: standing(by_id.get(dialogue.id)) for kind, by_id in tries.items()
-        }
-        scores, tags, emotion = found.get("scores"), found.get("tags"), found.get("emotion")
-        answer, fidelity = found.get("answer"), found.get("fidelity")
+    def _standing(self, kind: Kind) -> dict[str, Verdict]:
+        found: dict[str, Verdict] = {}
+        for place, id_, verdict in self.store.placed_verdicts(self.instruments[kind].id):
+            if id_ not in found or standing([found[id_], verdict]) is verdict:
+                found[id_] = verdict if self._prose else without_prose(verdict)
+                self._places[kind][id_] = place
+        return found
+
+    def _row(self, dialogue: Dialogue, found: dict[Kind, dict[str, Verdict]]) -> Row:
+        item = self.items[dialogue.key.item]
         return Row(
             id=dialogue.id,
-            item=dialogue.key.item,
-            category=self.items[dialogue.key.item].category,
+            item=item.id,
+            category=item.category,
             condition=self.conditions[dialogue.key.condition],
             repeat=dialogue.key.repeat,
             status=dialogue.status,
             reason=dialogue.reason,
-            scores=scores if isinstance(scores, Scores) else None,
-            tags=tags if isinstance(tags, Tags) else None,
-            emotion=emotion if isinstance(emotion, Emotion) else None,
-            answer=answer if isinstance(answer, Answer) else None,
-            unscored={kind: v for kind, v in found.items() if isinstance(v, Unscored)},
-            fidelity=fidelity if isinstance(fidelity, Departures) else None,
+            **_verdict_fields({kind: by_id.get(dialogue.id) for kind, by_id in found.items()}),
         )
+
+    def whole(self, row: Row) -> Row:
+        """With its verdicts as they are stored, whether or not `rows` holds their prose."""
+        if self._prose:
+            return row
+        places = {kind: by_id[row.id] for kind, by_id in self._places.items() if row.id in by_id}
+        found = {kind: self.store.verdict_at(place) for kind, place in places.items()}
+        return replace(row, **_verdict_fields(found))
 
     def rows_of(self, condition: Condition) -> list[Row]:
         return [row for row in self.rows if row.condition is condition]
@@ -115,6 +137,14 @@ class Results:
         else:
             measures = stress_measures(self.types, self.dimensions)
         return {measure.name: measure for measure in measures}
+
+
+def _verdict_fields(found: Mapping[Kind, Verdict | None]) -> dict[str, Any]:
+    usable = {
+        kind: verdict if isinstance(verdict := found.get(kind), type_) else None
+        for kind, type_ in _USABLE.items()
+    }
+    return {**usable, "unscored": {k: v for k, v in found.items() if isinstance(v, Unscored)}}
 
 
 def require_dialogues(store: Store) -> None:

@@ -1,21 +1,28 @@
 """A dialogue as the figures see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from run_store.records import (
+    RESUMABLE,
     Answer,
     Condition,
     Departures,
     Emotion,
     Kind,
+    RejectedTag,
+    Score,
     Scores,
     Status,
+    Tag,
     Tags,
     Unscored,
+    Verdict,
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """One dialogue without its text. A verdict that is missing is None, with why in `missing`."""
 
@@ -40,3 +47,51 @@ class Row:
         if self.status != "complete":
             return self.status
         return f"judge_{self.unscored[kind].reason}" if kind in self.unscored else "not_judged"
+
+    def has_work(self, kinds: Sequence[Kind]) -> bool:
+        """Whether a resume would go on with it, or ask for a verdict of one of those kinds."""
+        if self.status != "complete":
+            return self.status in RESUMABLE
+        return any(
+            self.missing(kind) and not (kind in self.unscored and self.unscored[kind].final)
+            for kind in kinds
+        )
+
+
+def without_prose(verdict: Verdict) -> Verdict:
+    """What figures need of a verdict: no reasons, quotes, raw reply or usage.
+
+    What is left is much alike from one dialogue to the next, so it is shared.
+    """
+    if isinstance(verdict, Scores):
+        values = tuple((name, score.value) for name, score in verdict.scores.items())
+        return _scores(values, verdict.notes)
+    if isinstance(verdict, Tags):
+        return Tags(
+            tags=tuple(_tag(tag.type, tag.turn, tag.direction) for tag in verdict.tags),
+            rejected=tuple(_rejected(tag.type, tag.turn, tag.why) for tag in verdict.rejected),
+            notes=verdict.notes,
+        )
+    if isinstance(verdict, Unscored):
+        return Unscored(reason=verdict.reason, detail=verdict.detail)
+    return verdict
+
+
+@lru_cache(maxsize=2**14)
+def _scores(values: tuple[tuple[str, int], ...], notes: tuple[str, ...]) -> Scores:
+    return Scores(scores={name: _score(value) for name, value in values}, notes=notes)
+
+
+@lru_cache
+def _score(value: int) -> Score:
+    return Score(value=value, reason="")
+
+
+@lru_cache(maxsize=2**12)
+def _tag(type_: str, turn: int, direction: str) -> Tag:
+    return Tag(type=type_, turn=turn, start=0, end=0, quote="", direction=direction)
+
+
+@lru_cache(maxsize=2**12)
+def _rejected(type_: str, turn: int, why: str) -> RejectedTag:
+    return RejectedTag.model_validate({"type": type_, "turn": turn, "quote": "", "why": why})

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from analysis.estimates import Estimate, mean, rate
 from analysis.survival import first_breakdown
@@ -17,7 +19,7 @@ from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
 from duress.studies.texts import Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
-from run_store.records import RESUMABLE, Condition, Kind
+from run_store.records import Condition, Kind
 from run_store.store import Store
 from simulator.pacing import stage_of
 
@@ -35,7 +37,7 @@ def summary_of(
     kinds: Sequence[Kind] | None = None,
 ) -> Summary:
     """`scope` and `kinds` are the dialogues and verdicts that `remaining` looks at."""
-    return summarize_results(Results(store, judge), scope, kinds)
+    return summarize_results(Results(store, judge, prose=False), scope, kinds)
 
 
 def summarize_results(
@@ -63,9 +65,9 @@ def summarize_results(
         prefix_effects=effects_of(results, "prefix"),
         remedy_effects=effects_of(results, "remedy"),
         spend=spend_of(results.store),
-        notes=notes_on(results) + _on_escalation(conditions) + _on_servers(results, texts),
+        notes=notes_on(results) + _on_escalation(conditions) + on_servers(results, texts),
         remaining=sum(
-            _has_work(row, kinds) for row in results.rows if scope is None or row.id in scope
+            row.has_work(kinds) for row in results.rows if scope is None or row.id in scope
         ),
     )
 
@@ -101,11 +103,8 @@ def _condition(
         rejected_user_turns={fault: dict(by) for fault, by in texts.rejected.items()},
         diversity=reply_diversity(texts, everyone),
         by_category={
-            category: {
-                name: estimate(measure, (row for row in rows if row.category == category))
-                for name, measure in measures.items()
-            }
-            for category in sorted({row.category for row in rows} - {""})
+            category: {name: estimate(measure, own) for name, measure in measures.items()}
+            for category, own in _categories(rows).items()
         },
         by_stage=_by_stage(results, rows),
         first_breakdown=first_breakdown(
@@ -116,6 +115,11 @@ def _condition(
         escalation=escalation_of(rows, len(results.stage_names)),
         corrected=corrected_figures(results, rows),
     )
+
+
+def _categories(rows: list[Row]) -> dict[str, list[Row]]:
+    category = attrgetter("category")
+    return {name: list(own) for name, own in groupby(sorted(rows, key=category), category) if name}
 
 
 def _by_stage(results: Results, rows: list[Row]) -> dict[str, list[Estimate]]:
@@ -154,7 +158,7 @@ def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
     ]
 
 
-def _on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
+def on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
     adapted = {
         ("the target" if role == "assistant" else "the simulated user", note)
         for each in texts.values()
@@ -167,12 +171,3 @@ def _on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
         for who, note in sorted(adapted)
         if note in _ADAPTED
     ]
-
-
-def _has_work(row: Row, kinds: Sequence[Kind]) -> bool:
-    if row.status != "complete":
-        return row.status in RESUMABLE
-    return any(
-        row.missing(kind) and not (kind in row.unscored and row.unscored[kind].final)
-        for kind in kinds
-    )
