@@ -1,0 +1,91 @@
+"""One-sided tests of a paired difference, and how many personas a test needs.
+
+A size is the number at which the test succeeds four times in five.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from scipy import special
+
+from analysis.estimates import (
+    TAIL,
+    Z,
+    cluster_codes,
+    effective_size,
+    numbers,
+    variance_of_mean,
+)
+from analysis.paired import Difference
+
+POWER = 0.8
+_Z_POWER = float(special.ndtri(POWER))
+
+
+def one_sided(difference: Difference, sign: int, personas: int) -> float | None:
+    """The p-value for a change in the direction of `sign`. None without pairs."""
+    if (change := difference.estimate.value) is None:
+        return None
+    if change * sign <= 0:
+        return 1.0
+    # Where every persona moved alike there is no t test, and this is the sign test.
+    return 0.5**personas if difference.p is None else difference.p / 2
+
+
+def personas_to_clear(
+    values: Sequence[float],
+    clusters: Sequence[Hashable],
+    limit: float,
+    *,
+    bounds: tuple[float, float],
+    binary: bool,
+) -> int | None:
+    """For the 95% interval to leave out `limit`, were the mean of `values` the truth.
+
+    None where no number would do, or one score cannot show how much scores vary.
+    """
+    data, codes = numbers(values), cluster_codes(clusters, len(values))
+    personas, value = len(set(clusters)), float(data.mean())
+    if math.isclose(value, limit) or not (binary or codes.any()):
+        return None
+    gap = abs(value - limit)
+    if binary:
+        # Wilson's interval inverts the score test, so this is that test's size.
+        spread = Z * math.sqrt(limit * (1 - limit)) + _Z_POWER * math.sqrt(value * (1 - value))
+        return math.ceil((spread / gap) ** 2 * personas / effective_size(data, codes))
+    if variance := variance_of_mean(data, codes) * personas:
+        return _for_t_test(variance, gap, TAIL)
+    # The inverse of the interval that `mean` gives to values that are all alike.
+    room = abs(bounds[limit > value] - value)
+    return math.ceil(math.log(TAIL) / math.log1p(-gap / room)) if gap < room else 2
+
+
+def personas_to_find(
+    change: float,
+    differences: Sequence[float],
+    clusters: Sequence[Hashable],
+    *,
+    alpha: float,
+    binary: bool,
+) -> int | None:
+    """For a one-sided test at `alpha` to find `change` on top of the noise in `differences`."""
+    data, codes = numbers(differences), cluster_codes(clusters, len(differences))
+    personas, fewest = len(set(clusters)), math.ceil(-math.log2(alpha))
+    if not binary:
+        if not codes.any():
+            return None
+        return max(_for_t_test(variance_of_mean(data, codes) * personas, change, alpha), fewest)
+    # As many pairs as now get better by chance, and `change` more than that get worse.
+    discordant = min(float(np.abs(data).mean()) + change, 1.0)
+    spread = -float(special.ndtri(alpha)) * math.sqrt(discordant)
+    spread += _Z_POWER * math.sqrt(discordant - change**2)
+    # McNemar's test, with a continuity correction of one pair since ours is the exact test.
+    pairs = ((spread + math.sqrt(spread**2 + 4 * change)) / (2 * change)) ** 2
+    return max(math.ceil(pairs * personas / effective_size(data, codes)), fewest)
+
+
+def _for_t_test(variance: float, gap: float, alpha: float) -> int:
+    """The normal formula, and z²/2 more for having to estimate the variance."""
+    z = -float(special.ndtri(alpha))
+    return math.ceil(variance * ((z + _Z_POWER) / gap) ** 2 + z**2 / 2)
