@@ -4,12 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from typing import Self
 from urllib.parse import quote
 
 from model_backends.chat import ModelError
 
 CREDENTIAL = re.compile(r"auth|key|token|secret|passw|cookie|signature", re.IGNORECASE)
-"""In the name of a header or a variable."""
+"""In the name of a header."""
+_KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST = 8
 _MARK = "[key]"
 
@@ -33,6 +35,12 @@ class Secrets:
         }
         self._long = sorted((f for f in forms if len(f) >= _SHORTEST), key=len, reverse=True)
         self._short = [form for form in forms if len(form) < _SHORTEST]
+
+    @classmethod
+    def of_environment(cls) -> Self:
+        """Variables named like OPENAI_API_KEY, unless they are too short to be keys."""
+        named = (value.strip() for name, value in os.environ.items() if _KEY_NAME.search(name))
+        return cls(v for v in named if len(v) >= _SHORTEST and v.isascii())
 
     def out_of_reply(self, text: str) -> str:
         """A short key is a stand-in such as `none`, and hiding that would change real words."""

@@ -1,15 +1,17 @@
 """How a model is named: one spelling for every role."""
 
-import os
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal
-from urllib.parse import urlsplit
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
+from model_backends.bot_settings import fingerprints, require_usable
 from model_backends.chat import ModelError, Request
+from model_backends.functions import Function, arguments, load, name_of
+from model_backends.spellings import locate
+from model_backends.template import slots
 
 EMBEDDED = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
@@ -19,7 +21,11 @@ _SHORT_NAMES: dict[str, dict[str, Any]] = {
     "cosmo": {"model": "hf/allenai/cosmo-xl", "temperature": 1, "top_p": 0.95, "max_tokens": 128},
     "emotional-llama": {"model": "hf/OEvortex/Emotional-llama-8B"},
 }
-_OPENAI_NAME = re.compile(r"(gpt-(?!oss)|chatgpt-|o\d(-|$)|ft:)")
+_ONLY_FOR = {
+    "model": {"temperature", "top_p", "max_tokens", "key_env", "context", "precision"},
+    "url": {"body", "reply", "headers", "stream"},
+    "callable": set(),
+}
 
 
 class _Strict(BaseModel):
@@ -29,14 +35,21 @@ class _Strict(BaseModel):
 class Price(_Strict):
     """Per million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+    cached: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
-class ModelEntry(_Strict):
-    """A `[models.NAME]` table of duress.toml."""
-
-    model: str
+class _Settings(_Strict):
+    model: str = ""
+    url: str = Field(default="", repr=False)
+    callable: str = ""
+    body: JsonValue = Field(default=None, repr=False)
+    reply: str = ""
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    stream: Annotated[
+        Literal["", "sse", "ndjson", "text"], BeforeValidator(lambda value: str(value).lower())
+    ] = ""
     system: str = ""
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, gt=0, le=1)
@@ -53,16 +66,42 @@ class ModelEntry(_Strict):
     price: Price | None = None
 
 
-class ModelSpec(ModelEntry):
+class ModelEntry(_Settings):
+    """A `[models.NAME]` table of duress.toml."""
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        given = self.model_fields_set
+        kinds = given & _ONLY_FOR.keys()
+        if kinds == {"model", "url"}:
+            raise ValueError('write model = "NAME@URL" for a compatible server; url is for a bot')
+        if len(kinds) != 1:
+            raise ValueError("it needs exactly one of model, url and callable")
+        for kind, keys in _ONLY_FOR.items():
+            if kind not in kinds and given & keys:
+                raise ValueError(f"{min(given & keys)} goes with {kind}, not with {min(kinds)}")
+        if "url" in kinds:
+            require_usable(self.url, self.headers, self.body)
+        return self
+
+
+class ModelSpec(_Settings):
     """An entry with its spelling worked out. `model` is now the name that the back end knows."""
 
     name: str
-    backend: Literal["openai", "compatible", "ollama", "transformers"]
-    url: str = ""
+    backend: Literal["openai", "compatible", "ollama", "transformers", "http", "python"]
+    function: Function | None = Field(default=None, exclude=True)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.backend, self.model, self.url))
 
     @property
     def identity(self) -> dict[str, Any]:
         """What shapes its replies. Limits, price and where Ollama listens do not."""
+        if self.is_bot:
+            shaping = {"backend", "callable", "system", "reply", "stream"}
+            sent = fingerprints(self.url, self.headers, self.body) if self.url else {}
+            return self.model_dump(include=shaping, exclude_defaults=True) | sent
         shaping = {"backend", "model", "system", "temperature", "top_p", "max_tokens", "precision"}
         if self.backend == "compatible":
             shaping.add("url")
@@ -70,20 +109,32 @@ class ModelSpec(ModelEntry):
 
     @property
     def is_bot(self) -> bool:
-        return False
+        """An HTTP endpoint or a Python function, which can only be a target."""
+        return self.backend in ("http", "python")
+
+    @cached_property
+    def takes(self) -> frozenset[str]:
+        """The placeholders or parameters that it has."""
+        if self.function is not None:
+            return frozenset(name for names in arguments(self.function) for name in names)
+        if self.backend == "http":
+            return frozenset(slot[1:-1] for slot in slots(self.body) if slot[0] != "$")
+        return frozenset({"messages"})
 
     @property
     def keeps_history(self) -> bool:
         """Whether the bot holds each dialogue itself, so that one cannot be taken up midway."""
-        return False
+        return "messages" not in self.takes
 
     @property
     def takes_system(self) -> bool:
         """Whether a system prompt can be sent to it."""
-        return True
+        return bool(self.takes & {"messages", "system"})
 
     @property
     def overflow_remedy(self) -> str:
+        if self.is_bot:
+            return "Lower --turns, or have it shorten its history."
         where = "`context` for it in duress.toml" if self.backend == "ollama" else "its context"
         return f"Raise {where}, lower its max_tokens, or name a larger model."
 
@@ -104,8 +155,12 @@ def resolve(name: str, entries: Mapping[str, ModelEntry] | None = None) -> Model
     name = name.strip()
     entry = (entries or {}).get(name) or ModelEntry(model=name)
     fields = entry.model_dump(exclude_unset=True)
+    if "url" in fields:
+        return _bot(name, "http", **fields)
+    if "callable" in fields:
+        return _bot(name, "python", function=load(entry.callable), **fields)
     short = _SHORT_NAMES.get(entry.model.lower(), {})
-    fields = short | fields | _locate(short.get("model", entry.model))
+    fields = short | fields | locate(short.get("model", entry.model))
     if fields["backend"] == "openai" and not entry.key_env:
         fields["key_env"] = "OPENAI_API_KEY"
     if not fields["model"]:
@@ -113,42 +168,14 @@ def resolve(name: str, entries: Mapping[str, ModelEntry] | None = None) -> Model
     return ModelSpec(name=name, **fields)
 
 
-def _locate(spelling: str) -> dict[str, str]:
-    if served := re.fullmatch(r"(.*?)@(https?://.+)", spelling):
-        return {"backend": "compatible", "model": served[1], "url": _server_url(served[2])}
-    provider, _, rest = spelling.partition("/")
-    if provider == "hf":
-        return {"backend": "transformers", "model": os.path.expanduser(rest)}
-    if "@" in spelling or "://" in spelling:
-        raise ModelError("Name a server's model as NAME@URL, such as bot@http://localhost:8000/v1.")
-    if provider == "openai" or _OPENAI_NAME.match(spelling.lower()):
-        url = _server_url(os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1")
-        model = rest if provider == "openai" else spelling
-        return {"backend": "openai", "model": model, "url": url}
-    model = rest if provider == "ollama" else spelling
-    return {"backend": "ollama", "model": model, "url": _ollama_url()}
+def of_callable(function: Function) -> ModelSpec:
+    name = name_of(function)
+    return _bot(name, "python", callable=name, function=function)
 
 
-def _server_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        raise ModelError("A server's URL is malformed. Write it like http://localhost:8000/v1.")
-    if parts.username or parts.password or parts.query:
-        raise ModelError(
-            f"The URL for {parts.hostname} holds a login or a query, which would be stored with "
-            "the run. Remove it, and name the key's variable as key_env in duress.toml."
-        )
-    return url.rstrip("/").removesuffix("/chat/completions")
-
-
-def _ollama_url() -> str:
-    """OLLAMA_HOST as Ollama reads it: scheme and port are optional, and 0.0.0.0 is this machine."""
-    host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") or "127.0.0.1"
-    if "://" not in host:
-        host = "127.0.0.1" + host if host.startswith(":") else host
-        host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
-    return _server_url(host.replace("//0.0.0.0", "//127.0.0.1")).removesuffix("/v1")
+def _bot(name: str, backend: Literal["http", "python"], **fields: Any) -> ModelSpec:
+    spec = ModelSpec(name=name, backend=backend, model=fields.get("callable", name), **fields)
+    if not spec.takes_system and spec.system:
+        where = "{system} or {messages} to its body" if spec.url else "a parameter `system`"
+        raise ModelError(f"{name} has no place for its system prompt. Add {where}.")
+    return spec
