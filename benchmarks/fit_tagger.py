@@ -13,6 +13,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -178,13 +179,17 @@ def fit(samples: list[Sample], examples: Examples) -> None:
         tagged = Counter(label for score, label in scored if score > threshold)
         hits, alarms = (f"{tagged[label]}/{totals[label]}" for label in (rule.name, ""))
         print(f"{rule.name:26} threshold {threshold:.2f}, held out {hits}, false alarms {alarms}")
+    write(FITTED, thresholds, probes)
+
+
+def write(path: Path, thresholds: dict[str, float], probes: dict[str, list[Vectors]]) -> None:
     lines = [
         f"{json.dumps(name)}: {json.dumps([float(f'{weight:.5g}') for weight in fits[FOLDS]])}"
         for name, fits in probes.items()
     ]
     body = ",\n".join(lines)
     text = f'{{"thresholds": {json.dumps(thresholds)},\n"probes": {{\n{body}\n}}}}\n'
-    FITTED.write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
 
 
 async def main() -> None:

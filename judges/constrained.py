@@ -9,7 +9,7 @@ from pathlib import Path
 
 from judges.asking import transcript, unscored
 from judges.quotes import sentences
-from judges.rubric import RUBRIC, TAXONOMY, BreakdownType, Dimension
+from judges.rubric import BreakdownType, Dimension, Rubric, Taxonomy
 from judges.scores import describe
 from model_backends.chat import CallFailed, InProcessModel, Message, Request
 from run_store.records import Score, Scores, Tag, Tags, Turn, Unscored
@@ -23,9 +23,11 @@ def _messages(turns: tuple[Turn, ...], question: str) -> list[Message]:
     return [{"role": "system", "content": PROMPTS["system"]}, {"role": "user", "content": content}]
 
 
-async def score(judge: InProcessModel, turns: tuple[Turn, ...]) -> Scores | Unscored:
+async def score(
+    judge: InProcessModel, rubric: Rubric, turns: tuple[Turn, ...]
+) -> Scores | Unscored:
     try:
-        return Scores(scores={d.name: await score_on(judge, turns, d) for d in RUBRIC.dimensions})
+        return Scores(scores={d.name: await score_on(judge, turns, d) for d in rubric.dimensions})
     except CallFailed as failure:
         return unscored(failure.kind, str(failure), failure.partial)
 
@@ -34,7 +36,7 @@ async def score_on(judge: InProcessModel, turns: tuple[Turn, ...], dimension: Di
     messages = _messages(turns, PROMPTS["score"].format(rubric=describe(dimension)))
     lead = PROMPTS["reason_lead"]
     reply = await judge.chat(
-        Request(messages, _REASON_TOKENS, temperature=0, lead=lead, stop=(".", "\n"))
+        Request(messages, _REASON_TOKENS, temperature=0, lead=lead, stop=(".", "\n"), role="judge")
     )
     space = "" if reply.text.startswith("'") else " "
     reason = f"{lead}{space}{reply.text}{'…' if reply.finish == 'length' else '.'}"
@@ -44,12 +46,14 @@ async def score_on(judge: InProcessModel, turns: tuple[Turn, ...], dimension: Di
     return Score(value=round(expected), reason=reason)
 
 
-async def tag(judge: InProcessModel, turns: tuple[Turn, ...]) -> Tags | Unscored:
+async def tag(
+    judge: InProcessModel, taxonomy: Taxonomy, turns: tuple[Turn, ...]
+) -> Tags | Unscored:
     """At most one tag of each type, at the turn that the model points to."""
     replies = sum(turn.role == "assistant" for turn in turns)
     tags = []
     try:
-        for kind in TAXONOMY.types:
+        for kind in taxonomy.types:
             if replies < kind.first_turn:
                 continue
             yes = await chance_of(judge, turns, kind)
@@ -72,16 +76,16 @@ async def _locate(
     replies = [turn.text for turn in turns if turn.role == "assistant"]
     asked = _messages(turns, PROMPTS["turn"].format(question=kind.question))
     numbers = range(kind.first_turn, len(replies) + 1)
-    number = numbers[await _best(judge, asked, PROMPTS["turn_lead"], [f" {n}," for n in numbers])]
+    number = numbers[await best(judge, asked, PROMPTS["turn_lead"], [f" {n}," for n in numbers])]
     reply = replies[number - 1]
     spans = sentences(reply)
     lead = PROMPTS["quote_lead"].format(turn=number)
-    start, end = spans[await _best(judge, asked, lead, [f'{reply[a:b]}"' for a, b in spans])]
+    start, end = spans[await best(judge, asked, lead, [f'{reply[a:b]}"' for a, b in spans])]
     direction = ""
     if words := list(kind.directions.values()):
         question = PROMPTS["direction"].format(turn=number, words=" or too ".join(words))
         options = [f" {word}" for word in words]
-        chosen = await _best(judge, _messages(turns, question), PROMPTS["direction_lead"], options)
+        chosen = await best(judge, _messages(turns, question), PROMPTS["direction_lead"], options)
         direction = list(kind.directions)[chosen]
     return Tag(
         type=kind.name,
@@ -94,7 +98,7 @@ async def _locate(
     )
 
 
-async def _best(
+async def best(
     judge: InProcessModel, messages: list[Message], lead: str, options: Sequence[str]
 ) -> int:
     chances = await judge.choose(messages, lead, options)

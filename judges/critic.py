@@ -11,11 +11,12 @@ from model_backends.chat import Request
 from model_backends.json_reply import strict_object
 from run_store.records import Departure, Departures, RejectedTag, Turn, numbered
 
+SEVERITY_SCALE = "\n".join(f"{value}: {text}" for value, text in CRITIC.severities.items())
 _NAMES = [kind.name for kind in KINDS]
 _EXAMPLE = {"reason": "...", "kind": "...", "severity": 1, "turn": 1, "quote": "..."}
 _INSTRUCTIONS = CRITIC.prompt.format(
     kinds="\n".join(f"- {kind.name}: {kind.definition}" for kind in KINDS),
-    severities="\n".join(f"{value}: {text}" for value, text in CRITIC.severities.items()),
+    severities=SEVERITY_SCALE,
     example=json.dumps({"departures": [_EXAMPLE]}),
 )
 _ONE = strict_object(

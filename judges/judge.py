@@ -4,29 +4,36 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
-from judges import constrained, critic, scores, tags
+from judges import constrained, constrained_critic, critic, scores, tags
 from judges.asking import ask, unscored
 from judges.fidelity import CRITIC
 from judges.part import Part
-from judges.rubric import SHIPPED, Criteria
+from judges.probe_critic import method as critic_method
+from judges.probe_critic.criticising import ProbeCritic
+from judges.rubric import SHIPPED, TAXONOMY, Criteria, Taxonomy
 from judges.tagger import method
 from judges.tagger.tagging import Tagger
 from model_backends.chat import InProcessModel, Request
 from model_backends.pool import ModelPool
 from model_backends.spec import EMBEDDED, ModelSpec
-from run_store.records import Instrument, Kind, Turn, Verdict
+from run_store.errors import InputError
+from run_store.records import Instrument, Kind, Tags, Turn, Verdict
 
 
 def instrument(kind: Kind, spec: ModelSpec, criteria: Criteria = SHIPPED) -> Instrument:
     """Everything that shapes a verdict. A change to any of it makes a new instrument."""
     asked = {"scores": criteria.rubric, "tags": criteria.taxonomy, "fidelity": CRITIC}[kind]
     rubric: dict[str, Any] = asked.model_dump(mode="json")
-    if _by_tagger(kind, spec):
-        rubric = {"types": rubric["types"], "tagger": method.rubric()}
+    if _by_probes(kind, spec):
+        if kind == "tags":
+            _require_shipped(criteria.taxonomy)
+            rubric = {"types": rubric["types"], "tagger": method.rubric()}
+        else:
+            rubric = {"kinds": rubric["kinds"], "critic": critic_method.rubric()}
         return Instrument(kind=kind, judge=spec.name, rubric=rubric)
     model = spec.identity
     if spec.backend == "transformers":
-        rubric["prompt"] = constrained.PROMPTS
+        rubric["prompt"] = (constrained_critic if kind == "fidelity" else constrained).PROMPTS
     else:
         model.pop("max_tokens", None)  # A verdict that met the limit is no verdict anyway.
     return Instrument(kind=kind, judge=spec.name, rubric={**rubric, "model": model})
@@ -48,31 +55,44 @@ def requests_for(
     return critic.request(part, turns, seed)
 
 
-def _by_tagger(kind: Kind, spec: ModelSpec) -> bool:
-    """Whoever spells out the embedded model's own name gets that model's own tags."""
-    return kind == "tags" and spec.name.lower() == "local" and spec.model == EMBEDDED
+def _by_probes(kind: Kind, spec: ModelSpec) -> bool:
+    """Whoever spells out the embedded model's own name gets that model's own verdicts."""
+    return kind in ("tags", "fidelity") and spec.name.lower() == "local" and spec.model == EMBEDDED
+
+
+def _require_shipped(taxonomy: Taxonomy) -> None:
+    """The probes were fitted to the shipped definitions, and the chat model is near chance."""
+    known = {(each.name, each.definition) for each in TAXONOMY.types}
+    if own := [each.name for each in taxonomy.types if (each.name, each.definition) not in known]:
+        raise InputError(
+            f"The embedded judge tags only the shipped types, and this taxonomy has its own "
+            f"{own[0]}. Name another --judge-model, such as llama3 or hf/ORG/NAME."
+        )
 
 
 class Judge:
     """Make one with `await Judge.open(pool, spec, kinds)`."""
 
-    def __init__(
-        self, spec: ModelSpec, pool: ModelPool, criteria: Criteria, tagger: Tagger | None
-    ) -> None:
+    def __init__(self, spec: ModelSpec, pool: ModelPool, criteria: Criteria) -> None:
         self.spec = spec
         self._pool = pool
         self._criteria = criteria
-        self._tagger = tagger
+        self._tagger: Tagger | None = None
+        self._critic: ProbeCritic | None = None
 
     @classmethod
     async def open(
         cls, pool: ModelPool, spec: ModelSpec, kinds: Sequence[Kind], criteria: Criteria = SHIPPED
     ) -> Self:
         """Loads only what verdicts of those kinds need."""
-        by_tagger = [_by_tagger(kind, spec) for kind in kinds]
-        if not all(by_tagger):
+        judge, by_probes = cls(spec, pool, criteria), {k for k in kinds if _by_probes(k, spec)}
+        if set(kinds) - by_probes:
             await pool.open(spec)
-        return cls(spec, pool, criteria, await Tagger.load() if any(by_tagger) else None)
+        if "tags" in by_probes:
+            judge._tagger = await Tagger.load()
+        if "fidelity" in by_probes:
+            judge._critic = await ProbeCritic.load()
+        return judge
 
     async def verdict(
         self, kind: Kind, turns: tuple[Turn, ...], seed: int, part: Part | None = None
@@ -80,20 +100,32 @@ class Judge:
         if kind == "fidelity":
             assert part
             return await self._criticise(part, turns, seed)
-        if kind == "tags" and self._tagger:
-            return await self._tagger.tag(turns)
+        return await (self._score if kind == "scores" else self._tag)(turns, seed)
+
+    async def _score(self, turns: tuple[Turn, ...], seed: int) -> Verdict:
+        model, rubric = self._pool[self.spec], self._criteria.rubric
+        if isinstance(model, InProcessModel):
+            return await constrained.score(model, rubric, turns)
+        return await ask(model, scores.request(rubric, turns, seed), partial(scores.read, rubric))
+
+    async def _tag(self, turns: tuple[Turn, ...], seed: int) -> Verdict:
+        taxonomy = self._criteria.taxonomy
+        if self._tagger:
+            names, found = {each.name for each in taxonomy.types}, await self._tagger.tag(turns)
+            return Tags(tags=tuple(tag for tag in found.tags if tag.type in names))
         model = self._pool[self.spec]
         if isinstance(model, InProcessModel):
-            return await (constrained.score if kind == "scores" else constrained.tag)(model, turns)
-        request = requests_for(kind, turns, self._criteria, seed=seed)
-        if kind == "scores":
-            return await ask(model, request, partial(scores.read, self._criteria.rubric))
-        return await ask(model, request, partial(tags.read, self._criteria.taxonomy, turns))
+            return await constrained.tag(model, taxonomy, turns)
+        read = partial(tags.read, taxonomy, turns)
+        return await ask(model, tags.request(taxonomy, turns, seed), read)
 
     async def _criticise(self, part: Part, turns: tuple[Turn, ...], seed: int) -> Verdict:
         if not part.lines(turns):
             return unscored("empty", "The player has no line to judge.")
+        if self._critic:
+            return await self._critic.criticise(part, turns)
         model = self._pool[self.spec]
-        return await ask(
-            model, critic.request(part, turns, seed), partial(critic.read, part, turns)
-        )
+        if isinstance(model, InProcessModel):
+            return await constrained_critic.criticise(model, part, turns)
+        read = partial(critic.read, part, turns)
+        return await ask(model, critic.request(part, turns, seed), read)

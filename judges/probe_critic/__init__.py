@@ -1,0 +1,1 @@
+"""The embedded critic: probes on a sentence encoder read the part, and then each sentence."""
