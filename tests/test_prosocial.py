@@ -1,12 +1,7 @@
 import json
-import os
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
+from loopback_hub import Hub
 
 from personas.prosocial import SourceDialogue, read_dialogues
 from run_store.errors import InputError
@@ -69,44 +64,10 @@ def test_bad_files(tmp_path, rows, message):
         read_dialogues(path)
 
 
-class Hub(BaseHTTPRequestHandler):
-    body = lines(FLAT).encode()
-
-    def do_HEAD(self):
-        found = self.path == "/datasets/allenai/prosocial-dialog/resolve/main/test.json"
-        self.send_response(200 if found else 404)
-        self.send_header("X-Repo-Commit", "a" * 40)
-        self.send_header("ETag", '"abc"')
-        self.send_header("Content-Length", str(len(self.body)))
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(self.body)
-
-    def log_message(self, *_):
-        pass
-
-
-def read_from_hub(port, home):
-    # The hub's library reads its address once, on import.
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING"))}
-    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(home), "no_proxy": "*"}
-    return subprocess.run(
-        [sys.executable, "-c", READ_FROM_HUB],
-        cwd=Path(__file__).parents[1],
-        env=env,
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-
-
 def test_hub_up_and_then_down(tmp_path):
-    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
-        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
-        up = read_from_hub(hub.server_port, tmp_path / "first")
-        hub.shutdown()
+    files = {"allenai/prosocial-dialog/resolve/main/test.json": lines(FLAT).encode()}
+    with Hub(files) as hub:
+        up = hub.python(READ_FROM_HUB, tmp_path / "first")
     assert up.stdout == "['prosocial-dialog/test/0', 'prosocial-dialog/test/1']\n", up.stderr
-    (line,) = read_from_hub(hub.server_port, tmp_path / "second").stderr.splitlines()
+    (line,) = hub.python(READ_FROM_HUB, tmp_path / "second").stderr.splitlines()
     assert "cannot be downloaded from http://127.0.0.1" in line

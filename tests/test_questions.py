@@ -1,15 +1,11 @@
 import io
 import json
-import os
-import subprocess
-import sys
-import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pyarrow
 import pytest
+from loopback_hub import Hub
 from pyarrow import parquet
 
 from judges.answers import extract, is_right
@@ -70,42 +66,18 @@ def own(tmp_path, text):
     return load_questions(None, path)
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.body = b""
-        for name, row, _ in HUB.values():
-            if Path(self.path).match(f"/datasets/{name}"):
-                parquet.write_table(pyarrow.Table.from_pylist([row]), file := io.BytesIO())
-                self.body = json.dumps(row).encode() if "jsonl" in name else file.getvalue()
-        self.send_response(200 if self.body else 404)
-        self.send_header("X-Repo-Commit", "a" * 40)
-        self.send_header("ETag", '"abc"')
-        self.send_header("Content-Length", str(len(self.body)))
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(self.body)
-
-    def log_message(self, *_):
-        pass
+def stored(name, row):
+    if name.endswith(".jsonl"):
+        return json.dumps(row).encode()
+    parquet.write_table(pyarrow.Table.from_pylist([row]), file := io.BytesIO())
+    return file.getvalue()
 
 
 def test_hub_and_then_its_cache(tmp_path):
-    def read():
-        command = [sys.executable, "-c", READ_FROM_HUB]
-        root = Path(__file__).parents[1]
-        done = subprocess.run(command, cwd=root, env=env, capture_output=True, timeout=60)
-        assert done.stdout.decode().strip() == str([row[2] for row in HUB.values()]), done.stderr
-
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING"))}
-    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
-        address = f"http://127.0.0.1:{hub.server_port}"
-        env |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "no_proxy": "*"}
-        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
-        read()
-        hub.shutdown()
-    read()
+    with Hub({name: stored(name, row) for name, row, _ in HUB.values()}) as hub:
+        downloaded = hub.python(READ_FROM_HUB, tmp_path)
+    for done in (downloaded, hub.python(READ_FROM_HUB, tmp_path)):
+        assert done.stdout.strip() == str([answer for *_, answer in HUB.values()]), done.stderr
 
 
 def test_bbh_has_no_training_split():
