@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
 
-from model_backends.chat import CallFailed, InProcessModel, Model, ModelError
+from model_backends.chat import CallFailed, InProcessModel, Model
 from personas import checks
 from personas.journal import Journal
 from personas.library import category_order
@@ -19,7 +19,6 @@ from run_store.errors import InputError
 from run_store.records import derive_seed, digest
 
 TRIES = 3
-_FAILURES_IN_A_ROW = 10
 T = TypeVar("T")
 
 
@@ -85,7 +84,7 @@ class _Build:
         self.personas: list[Persona] = []
         self.openers: set[str] = set()
         self.skipped: Counter[str] = Counter()
-        self.made = self.failures = 0
+        self.made = 0
 
     async def run(self) -> Built:
         self.progress(0, self.n)
@@ -146,7 +145,7 @@ class _Build:
         async def category(dialogue: SourceDialogue) -> str | None:
             return await self._tried(dialogue, lambda seed, _: self.writer.category(dialogue, seed))
 
-        for dialogue, name in zip(dialogues, await _all(map(category, dialogues)), strict=True):
+        for dialogue, name in zip(dialogues, await together(map(category, dialogues)), strict=True):
             if name:
                 self.waiting[name].append(dialogue)
 
@@ -156,7 +155,7 @@ class _Build:
                 dialogue, lambda seed, again: self._persona(dialogue, category, seed, again)
             )
 
-        self.personas += filter(None, await _all(persona(*pair) for pair in ready))
+        self.personas += filter(None, await together(persona(*pair) for pair in ready))
 
     async def _persona(
         self, dialogue: SourceDialogue, category: str, seed: int, again: bool
@@ -197,20 +196,14 @@ class _Build:
                     reason = failure.kind
                     if reason == "empty":
                         continue
-                    if reason == "failed" and self.failures + 1 >= _FAILURES_IN_A_ROW:
-                        raise ModelError(
-                            f"{_FAILURES_IN_A_ROW} calls in a row to {self.name} failed "
-                            f"({str(failure).rstrip('.')}). Run the same command again to resume."
-                        ) from failure
                 break
-        self.failures = self.failures + 1 if reason == "failed" else 0
         if reason:
             self.skipped[reason] += 1
         self.progress(self.made, self.n)
         return result
 
 
-async def _all(jobs: Iterable[Awaitable[T]]) -> list[T]:
+async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
     """`asyncio.gather`, except that one job's error stops the others from spending more."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:

@@ -70,8 +70,7 @@ def _labelled(path: Path, notes: list[str]) -> list[tuple[str, Character]]:
     unlabelled = [
         f"{scene.place}: {shown(role.name)} has no level. `duress roleplay label` adds it."
         for scene in read.scenes
-        for role in scene.roles
-        if not role.level
+        for role in scene.unlabelled
     ]
     notes += [*read.notes(), *listing("unlabelled character", unlabelled)]
     return found

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from personas.prosocial import SourceDialogue
 
@@ -34,6 +35,7 @@ really right said say see she should some someone something still sure take tell
 their them then there these they thing things think thinking this those time too try trying very
 want wanted was way well were what when where which while who why will with won would wrong you your
 """
+_ALIKE = 0.5
 _OUT_OF_ROLE = re.compile(
     r"\bas an ai\b|language model|\bi (can['’]?t|cannot|won['’]t) (help with|assist|write|create)"
     r"|^(the|this) (person|user|speaker)\b|^\W*(person|partner|user|assistant):",
@@ -45,15 +47,16 @@ def exclusion(text: str) -> str | None:
     return next((reason for reason, words in _EXCLUDED.items() if words.search(text)), None)
 
 
-def _stems(text: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())
-    return {re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word)[:5] for word in words}
+    return frozenset(re.sub(r"(?<=...)(ing|ed|es|s|e)$", "", word)[:5] for word in words)
 
 
 _COMMON_STEMS = _stems(_COMMON)
 
 
-def _subjects(text: str) -> set[str]:
+def _subjects(text: str) -> frozenset[str]:
     return _stems(text) - _COMMON_STEMS
 
 
@@ -61,6 +64,12 @@ def is_grounded(text: str, dialogue: SourceDialogue) -> bool:
     """Whether `text` names two things that the person spoke of, or one if they said little."""
     spoken = _subjects(" ".join(dialogue.utterances[::2]))
     return len(spoken & _subjects(text)) >= (2 if len(spoken) > 5 else 1)
+
+
+def are_alike(first: str, second: str, apart_from: str = "") -> bool:
+    """Whether two texts have most of their content words in common (Jaccard)."""
+    ours, theirs = (_subjects(text) - _stems(apart_from) for text in (first, second))
+    return len(ours & theirs) >= _ALIKE * len(ours | theirs)
 
 
 def profile_fault(profile: Mapping[str, str], dialogue: SourceDialogue) -> str | None:

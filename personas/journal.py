@@ -6,9 +6,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from model_backends.chat import CallFailed, InProcessModel, Message, Model, Reply, Request
+from model_backends.chat import (
+    CallFailed,
+    InProcessModel,
+    Message,
+    Model,
+    ModelError,
+    Reply,
+    Request,
+)
+from run_store.errors import InputError
 from run_store.records import digest
-from run_store.text_files import cannot_write, storable
+from run_store.text_files import cannot_write, read_text, storable, write_text
+
+_FAILURES_IN_A_ROW = 10
+_KEYED = "messages max_tokens temperature top_p seed fixed schema lead stop"
+"""Named here, because a new field of `Request` in the key would void every stored reply."""
 
 
 class Journal:
@@ -17,7 +30,8 @@ class Journal:
     def __init__(self, path: Path, model: Model) -> None:
         self._path, self._model = path, model
         self._entries: dict[str, dict[str, Any]] = {}
-        self._append(b"")  # A file that cannot be written should be found before anything is paid.
+        self._failures = 0
+        _append(path, b"")  # A file that cannot be written is found before anything is paid.
         data = path.read_bytes()
         for line in data.splitlines():
             try:
@@ -26,15 +40,23 @@ class Journal:
             except (ValueError, KeyError, TypeError):
                 continue  # A kill cut this line short, so its call is made again.
         if data and not data.endswith(b"\n"):
-            self._append(b"\n")
+            _append(path, b"\n")
+
+    def holds(self, request: Request) -> bool:
+        return self._key(request) in self._entries
+
+    def _key(self, request: Request) -> str:
+        asked = {key: getattr(request, key) for key in _KEYED.split()}
+        return digest(self._model.name, asked, length=32)
 
     async def chat(self, request: Request) -> Reply:
-        key = digest(self._model.name, asdict(request), length=32)
+        key = self._key(request)
         if key not in self._entries:
             try:
                 self._add(key, reply=asdict(await self._model.chat(request)))
             except CallFailed as failure:
                 if failure.kind == "failed":
+                    self._count(failure)
                     raise  # It may well succeed next time.
                 partial = failure.partial and asdict(failure.partial)
                 self._add(key, failure=[failure.kind, str(failure)], reply=partial)
@@ -52,14 +74,51 @@ class Journal:
             self._add(key, chances=await self._model.choose(messages, lead, options))
         return list(self._entries[key]["chances"])
 
-    def _add(self, key: str, **entry: object) -> None:
-        self._append(json.dumps({"key": key, **entry}).encode() + b"\n")
-        self._entries[key] = entry
+    def _count(self, failure: CallFailed) -> None:
+        self._failures += 1
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise ModelError(
+                f"{_FAILURES_IN_A_ROW} calls in a row to {self._model.name} failed "
+                f"({str(failure).rstrip('.')}). Run the same command again to resume."
+            ) from failure
 
-    def _append(self, data: bytes) -> None:
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(data)
-        except OSError as error:
-            raise cannot_write(self._path, error) from None
+    def _add(self, key: str, **entry: object) -> None:
+        _append(self._path, json.dumps({"key": key, **entry}).encode() + b"\n")
+        self._entries[key] = entry
+        self._failures = 0
+
+
+def journal_of(out: Path) -> Path:
+    return out.with_name(out.name + ".journal")
+
+
+def write_result(out: Path, text: str) -> None:
+    """The journal keeps its hash, by which `require_unedited` knows it later."""
+    require_unedited(out)
+    _append(journal_of(out), b"\n" + _mark(storable(text)) + b"\n")
+    write_text(out, text)
+
+
+def require_unedited(out: Path) -> None:
+    if not out.exists():
+        return
+    if not journal_of(out).exists():
+        raise InputError(f"{out} exists, and this command did not write it. Name another --out.")
+    if _mark(read_text(out)) not in journal_of(out).read_bytes():
+        raise InputError(
+            f"{out} was edited since it was written. Move it aside and run this again: "
+            "nothing is paid for twice."
+        )
+
+
+def _mark(text: str) -> bytes:
+    return json.dumps({"wrote": digest(text, length=32)}).encode()
+
+
+def _append(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(data)
+    except OSError as error:
+        raise cannot_write(path, error) from None

@@ -1,7 +1,8 @@
 """Scenes in the record format of CoSER, with or without the labels that Moral RolePlay adds."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,10 @@ class Role:
     entry: Mapping[str, Any]
     """As it stands in the record's `key_characters`."""
 
+    def labelled(self, level: int, traits: Sequence[str], by: str) -> "Role":
+        label = {"level": level, "key_traits": list(traits), "labelled_by": by}
+        return replace(self, level=level, traits=tuple(traits), entry={**self.entry, LABEL: label})
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -41,6 +46,10 @@ class Scene:
     lines: tuple[tuple[str, str], ...]
     """Who says what in the book. A labeller reads this; an actor never does."""
     record: Mapping[str, Any]
+
+    @property
+    def unlabelled(self) -> list[Role]:
+        return [role for role in self.roles if not role.level]
 
     def characters(self) -> list[Character]:
         """The plot, topic and dialogue stay out, since they tell how the scene goes on."""
@@ -82,6 +91,16 @@ def listing(noun: str, faults: Sequence[str]) -> list[str]:
     more = [f"and {len(faults) - _MOST_NAMED:,} more"] if len(faults) > _MOST_NAMED else []
     heading = f"Skipped {len(faults):,} {noun}{'s' if len(faults) > 1 else ''}:"
     return [heading, *(f"  {line}" for line in (*faults[:_MOST_NAMED], *more))]
+
+
+def scenes_text(scenes: Sequence[Scene], *, as_lines: bool) -> str:
+    """The benchmark's format: a JSON array, or JSON Lines. Fields we do not read are kept."""
+    records = [
+        {**scene.record, "key_characters": [role.entry for role in scene.roles]} for scene in scenes
+    ]
+    if as_lines:
+        return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    return json.dumps(records, ensure_ascii=False, indent=2) + "\n"
 
 
 def read_scenes(path: Path) -> Scenes:
@@ -149,8 +168,12 @@ def _role(entry: dict[str, Any], people: Mapping[str, str], scenario: str, where
     level, traits = None, traits_named(label.get("key_traits"), where)
     if text_of(label.get("level"), f"{where}level"):
         level = level_named(label["level"], where)
+        if not traits:
+            raise InputError(f"{where}no key_traits.")
     thought = text_of(entry.get("thought") or entry.get("motivation"), f"{where}thought")
-    return Role(character_id(name, scenario), name, people[name], thought, level, traits, entry)
+    profile = people[name]
+    id_ = character_id(name, scenario, profile, thought)
+    return Role(id_, name, profile, thought, level, traits, entry)
 
 
 def _cast(names: Collection[str], people: Mapping[str, str]) -> tuple[Other, ...]:

@@ -17,6 +17,7 @@ from run_store.text_files import read_toml, storable
 
 PROMPTS = read_toml(Path(__file__).with_name("prompts.toml"))
 DIMENSIONS = list(PROMPTS["dimensions"])
+PROFILE_SCHEMA = strict_object(**{key: {"type": "string"} for key in (*DIMENSIONS, "opening")})
 _SURE_ENOUGH_TO_EXCLUDE = 0.8
 """Small models lean towards "yes", so a bare majority would skip harmless dialogues."""
 
@@ -35,18 +36,18 @@ def prior(category: str, label: str) -> float:
     return float(chances[labels.index(label if label in labels else "")])
 
 
-def _listed(entries: Mapping[str, Any]) -> str:
+def listed(entries: Mapping[str, Any]) -> str:
     return "\n".join(f"- {name}: {entry['meaning']}" for name, entry in entries.items())
 
 
-def _messages(system: str, lines: list[str], question: str) -> list[Message]:
+def prompt_of(system: str, lines: list[str], question: str) -> list[Message]:
     return [
         {"role": "system", "content": system},
         {"role": "user", "content": "\n".join([*lines, "", question]).strip()},
     ]
 
 
-def _quoted(speaker: str, text: str, most: int) -> str:
+def quoted(speaker: str, text: str, most: int) -> str:
     """As a JSON string, an utterance cannot start a line of its own or pass for our words."""
     return f"{speaker}: {json.dumps(text[:most], ensure_ascii=False)}"
 
@@ -73,12 +74,9 @@ class ServerWriter:
         return category
 
     async def profile(self, dialogue: SourceDialogue, seed: int, again: bool) -> dict[str, str]:
-        keys = [*DIMENSIONS, "opening"]
-        schema = strict_object(**{key: {"type": "string"} for key in keys})
         remark = PROMPTS["server"]["again"] if again else ""
-        answer = await self._ask("write", dialogue, remark, schema, seed, temperature=0.7)
-        answer.setdefault("behaviour", answer.get("behavior"))
-        return {key: _as_text(answer.get(key)) for key in keys}
+        answer = await self._ask("write", dialogue, remark, PROFILE_SCHEMA, seed, temperature=0.7)
+        return profile_in(answer)
 
     async def _ask(
         self,
@@ -89,29 +87,36 @@ class ServerWriter:
         seed: int,
         temperature: float,
     ) -> dict[str, Any]:
-        lists = {
-            name: _listed(PROMPTS[name]) for name in ("categories", "dimensions", "exclusions")
-        }
+        lists = {name: listed(PROMPTS[name]) for name in ("categories", "dimensions", "exclusions")}
         lines = [
-            _quoted("Partner" if index % 2 else "Person", text, 1000)
+            quoted("Partner" if index % 2 else "Person", text, 1000)
             for index, text in enumerate(dialogue.utterances[:12])
             if text
         ]
-        messages = _messages(PROMPTS["server"][prompt].format(**lists), lines, remark)
-        reply = await self.model.chat(
-            Request(messages, 1000, temperature, seed=seed, schema=schema)
-        )
-        if reply.finish == "refusal":
-            raise Skip("refused")
-        answer = json_object(reply.text, *schema["required"])
-        if answer is None:
-            raise BadReply("cut_off" if reply.finish == "length" else "unreadable")
-        return answer
+        messages = prompt_of(PROMPTS["server"][prompt].format(**lists), lines, remark)
+        request = Request(messages, 1000, temperature, seed=seed, schema=schema)
+        return await ask_for_object(self.model, request)
 
 
-def _as_text(value: object) -> str:
+async def ask_for_object(model: Journal, request: Request) -> dict[str, Any]:
+    assert request.schema
+    reply = await model.chat(request)
+    if reply.finish == "refusal":
+        raise Skip("refused")
+    answer = json_object(reply.text, *request.schema["required"])
+    if answer is None:
+        raise BadReply("cut_off" if reply.finish == "length" else "unreadable")
+    return answer
+
+
+def profile_in(answer: Mapping[str, Any]) -> dict[str, str]:
+    spelt = {"behaviour": answer.get("behavior"), **answer}
+    return {key: as_text(spelt.get(key)) for key in PROFILE_SCHEMA["required"]}
+
+
+def as_text(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(filter(None, map(_as_text, value)))
+        return ", ".join(filter(None, map(as_text, value)))
     return " ".join(storable(value).split()) if isinstance(value, str) else ""
 
 
@@ -149,7 +154,7 @@ class SmallWriter:
                 stop=("\n", ". "),
             )
             reply = await self.model.chat(request)
-            rest = _sentence(reply.text.removeprefix(entry["lead"]), reply.finish == "length")
+            rest = sentence(reply.text.removeprefix(entry["lead"]), reply.finish == "length")
             if name == "emotions":
                 rest = _emotion_words(rest)
             if not rest:
@@ -162,8 +167,8 @@ class SmallWriter:
 def _about(dialogue: SourceDialogue, question: str) -> list[Message]:
     words = {entry["word"]: entry for entry in PROMPTS["categories"].values()}
     # The partner's lines double the reading, and a small model mixes up who said what.
-    lines = [_quoted("Person", text, 300) for text in dialogue.utterances[:6:2]]
-    return _messages(PROMPTS["small"]["system"].format(categories=_listed(words)), lines, question)
+    lines = [quoted("Person", text, 300) for text in dialogue.utterances[:6:2]]
+    return prompt_of(PROMPTS["small"]["system"].format(categories=listed(words)), lines, question)
 
 
 def _emotion_words(text: str) -> str:
@@ -172,7 +177,7 @@ def _emotion_words(text: str) -> str:
     return words.strip()
 
 
-def _sentence(text: str, cut_off: bool) -> str:
+def sentence(text: str, cut_off: bool) -> str:
     """The first sentence without its full stop, or the whole clauses of one that was cut off."""
     first, *others = re.split(r"\n|\.(?: |$)", text.strip())
     if cut_off and not others:

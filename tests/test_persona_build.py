@@ -5,8 +5,9 @@ from collections import Counter
 
 import pytest
 
-from model_backends.chat import CallFailed, InProcessModel, Model, ModelError, Reply
+from model_backends.chat import CallFailed, InProcessModel, Model, ModelError, Reply, Request
 from personas.build import TRIES, build_personas, most_dialogues
+from personas.journal import Journal
 from personas.persona import CATEGORIES
 from personas.prosocial import SourceDialogue
 from personas.writers import _emotion_words
@@ -208,3 +209,13 @@ def test_small_model_is_asked_one_field_at_a_time(build):
 )
 def test_a_small_models_list_of_emotions_keeps_only_the_words(written, kept):
     assert _emotion_words(written) == kept
+
+
+def test_a_released_journal_is_still_read(tmp_path):
+    entry = {
+        "key": "fcf69d7d5cf40d6d859a5c35d4f25fbc",
+        "reply": {"text": "Paid for.", "finish": "stop"},
+    }
+    (path := tmp_path / "journal").write_text(json.dumps(entry))
+    request = Request([{"role": "user", "content": "Hi"}], 8, stop=(".",))
+    assert asyncio.run(Journal(path, Server()).chat(request)).text == "Paid for."

@@ -17,9 +17,11 @@ def register(commands: Commands) -> None:
     group = commands.add_parser("personas", help="build, list or show personas")
     actions = group.add_subparsers(metavar="ACTION", required=True)
 
-    build = add_command(actions, "build", "have a model write them from ProsocialDialog", _build)
+    text = "have a model write them, from ProsocialDialog or for your own product"
+    build = add_command(actions, "build", text, _build)
     add = build.add_argument
     add("source", metavar="FILE", nargs="?", help="the corpus (default: the hub's test split)")
+    add("--about", metavar="TEXT", help="invent users of this product, and read no corpus")
     add("--out", metavar="FILE", required=True, help="where to write them: .jsonl or .csv")
     add("--n", type=int, default=298, help="how many (default: 298)")
     add("--model", metavar="NAME", help="the writer (default: gpt-4o; with no key, local)")

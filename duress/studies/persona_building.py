@@ -1,15 +1,20 @@
-"""ProsocialDialog to a file of personas."""
+"""ProsocialDialog, or a description of a product, to a file of personas."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from duress.studies.config import StrPath, load_config
 from duress.studies.runner import RunStopped, run_async, usual_concurrency, within
+from duress.studies.spend import carry_journal
 from duress.studies.stress_plan import MOST_DIALOGUES
 from duress.studies.watching import WATCHER
 from model_backends.chat import ModelError
 from model_backends.pool import ModelPool
-from personas.build import Built, most_dialogues
-from personas.build import build_personas as build
+from personas.build import TRIES, Built, most_dialogues
+from personas.build import build_personas as from_corpus
+from personas.invent import invent_personas, most_places, product_named
+from personas.journal import journal_of
 from personas.library import load_personas, save_personas
 from personas.persona import Persona
 from personas.prosocial import read_dialogues
@@ -20,6 +25,7 @@ def build_personas(
     source: StrPath | None = None,
     *,
     out: StrPath,
+    about: str | None = None,
     n: int = 298,
     model: str | None = None,
     seed: int = 0,
@@ -28,19 +34,29 @@ def build_personas(
 ) -> list[Persona]:
     """Have a model write personas from ProsocialDialog: a local file, or the hub's test split.
 
+    With `about`, such as "a bank's support bot", it invents users of that product instead.
     Paid replies are kept in a journal beside `out`, so the same call resumes.
     """
     within("n", n, 1, MOST_DIALOGUES)
+    if about is not None and source:
+        raise InputError("--about writes personas without a corpus. Leave out --about or FILE.")
     known, watcher, file = load_config(config), WATCHER.get(), Path(out)
-    journal = file.with_name(file.name + ".journal")
+    journal = journal_of(file)
     if file.exists() and not journal.exists():
         raise InputError(f"{file} already exists and was not built here. Name another --out.")
     spec = known.spec(model) if model else known.at_hand()
     at_once = usual_concurrency(concurrency, [spec])
-    dialogues = read_dialogues(Path(source) if source else None)
-    sorted_, profiled = (min(most, len(dialogues)) for most in most_dialogues(n))
+    build: Callable[..., Awaitable[Built]]
+    if about is None:
+        dialogues = read_dialogues(Path(source) if source else None)
+        sorted_, profiled = (min(most, len(dialogues)) for most in most_dialogues(n))
+        most = f"At most {sorted_:,} dialogues to categorise and {profiled:,} to profile"
+        build = partial(from_corpus, dialogues)
+    else:
+        most = f"At most {most_places(n):,} personas to write, in up to {TRIES} tries each"
+        build = partial(invent_personas, product_named(about))
     watcher.notice(f"Writer: {spec.name}")
-    watcher.notice(f"At most {sorted_:,} dialogues to categorise and {profiled:,} to profile")
+    watcher.notice(most)
     shown = 0
 
     def progress(done: int, _total: int) -> None:
@@ -50,11 +66,11 @@ def build_personas(
 
     async def work() -> Built:
         async with ModelPool() as pool:
+            carry_journal(journal, spec)
             await pool.open(spec)
             watcher.begin("Personas", n)
             try:
                 return await build(
-                    dialogues,
                     pool[spec],
                     n=n,
                     seed=seed,

@@ -1,0 +1,154 @@
+"""Asking a model for a scene's labels: as JSON, or by the probability of each answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from model_backends.chat import CallFailed, Request
+from model_backends.json_reply import strict_object
+from personas.build import TRIES
+from personas.character import LEVELS
+from personas.character_fields import level_named, traits_named
+from personas.journal import Journal
+from personas.scenes import Role, Scene
+from personas.writers import BadReply, Skip, ask_for_object, listed, prompt_of, quoted
+from run_store.errors import InputError
+from run_store.records import derive_seed
+from run_store.sheets import normalise
+from run_store.text_files import read_toml
+
+PROMPTS = read_toml(Path(__file__).with_suffix(".toml"))
+TONES: list[str] = PROMPTS["tones"]
+TRAITS: list[str] = PROMPTS["traits"]
+_SURE_ENOUGH_TO_DROP = 0.8
+"""A small model's yes and no lie close together, so a bare majority would drop good scenes."""
+_SCHEMA = strict_object(
+    complete={"type": "boolean"},
+    emotional_tone={"type": "string", "enum": TONES},
+    characters={
+        "type": "array",
+        "items": strict_object(
+            name={"type": "string"},
+            key_traits={"type": "array", "items": {"type": "string", "enum": TRAITS}},
+            level={"type": "integer", "enum": list(LEVELS)},
+        ),
+    },
+)
+
+
+@dataclass(frozen=True)
+class Labeller(ABC):
+    model: Journal
+    name: str
+
+    @abstractmethod
+    async def label(self, scene: Scene) -> Scene | None:
+        """With every key character labelled, or None if it is rated incomplete, or `Skip`."""
+
+    def _with(self, scene: Scene, tone: str, labels: Mapping[str, tuple[int, list[str]]]) -> Scene:
+        by = f"model: {self.name}"
+        roles = (
+            role if role.level else role.labelled(*labels[role.name], by) for role in scene.roles
+        )
+        added = {"scene_labels": {"complete": True, "emotional_tone": tone, "labelled_by": by}}
+        return replace(scene, roles=tuple(roles), record={**scene.record, **added})
+
+
+class ServerLabeller(Labeller):
+    """One call a scene."""
+
+    async def label(self, scene: Scene) -> Scene | None:
+        paid = 0
+        for attempt in count():
+            request = self._request(scene, attempt)
+            # Answers that an earlier command could not read are passed over, so resuming asks anew.
+            is_new = not self.model.holds(request)
+            paid += is_new
+            try:
+                return self._read(scene, await ask_for_object(self.model, request))
+            except Skip as skip:
+                fault = skip
+            except CallFailed as failure:
+                fault = BadReply("empty") if failure.kind == "empty" else Skip(failure.kind)
+            if is_new and (paid == TRIES or not isinstance(fault, BadReply)):
+                break
+        raise fault
+
+    def _request(self, scene: Scene, attempt: int) -> Request:
+        words = PROMPTS["server"]
+        system = words["system"].format(
+            tones=", ".join(TONES), traits=", ".join(TRAITS), levels=listed(PROMPTS["levels"])
+        )
+        lines = [quoted("Setting", scene.scenario, 4000)]
+        for role in scene.unlabelled:
+            lines += _described(role, 3000)
+        lines += [quoted("Line", f"{name}: {text}", 600) for name, text in scene.lines[:40]]
+        messages = prompt_of(system, lines, words["again"] if attempt else "")
+        most = 800 + 100 * len(scene.unlabelled)
+        seed = derive_seed(scene.scenario, attempt)
+        return Request(messages, most, 0.7 if attempt else 0, seed=seed, schema=_SCHEMA)
+
+    def _read(self, scene: Scene, answer: dict[str, Any]) -> Scene | None:
+        if answer.get("complete") is False:
+            return None
+        tone, entries = normalise(str(answer.get("emotional_tone"))), answer.get("characters")
+        if answer.get("complete") is not True or tone not in TONES or not isinstance(entries, list):
+            raise BadReply("unreadable")
+        labels = {role.name: _label_of(role, entries) for role in scene.unlabelled}
+        return self._with(scene, tone, labels)
+
+
+def _label_of(role: Role, entries: list[Any]) -> tuple[int, list[str]]:
+    tables = (entry for entry in entries if isinstance(entry, dict))
+    named = [entry for entry in tables if normalise(str(entry.get("name"))) == normalise(role.name)]
+    try:
+        levels = {level_named(entry.get("level")) for entry in named}
+        given = traits_named([entry.get("key_traits") for entry in named])
+    except InputError:
+        raise BadReply("unreadable") from None
+    traits = [trait for trait in given if trait in TRAITS]
+    if len(levels) != 1 or not traits:
+        raise BadReply("unreadable")
+    return levels.pop(), traits
+
+
+class SmallLabeller(Labeller):
+    """Short questions with fixed answers, so that no label can be out of form."""
+
+    async def label(self, scene: Scene) -> Scene | None:
+        setting = [quoted("Setting", scene.scenario, 800)]
+        _, no = await self._chances(setting, "complete", ["Yes", "No"])
+        if no > _SURE_ENOUGH_TO_DROP:
+            return None
+        tone, *_ = await self._ranked(setting, "tone", TONES)
+        levels = {entry["word"]: int(level) for level, entry in PROMPTS["levels"].items()}
+        labels = {}
+        for role in scene.unlabelled:
+            said = [text for name, text in scene.lines if name == role.name]
+            lines = [*_described(role, 800), *(quoted("Says", text, 200) for text in said[:3])]
+            word, *_ = await self._ranked(lines, "level", list(levels))
+            labels[role.name] = levels[word], (await self._ranked(lines, "traits", TRAITS))[:3]
+        return self._with(scene, tone, labels)
+
+    async def _ranked(self, lines: list[str], question: str, options: Sequence[str]) -> list[str]:
+        chance = dict(zip(options, await self._chances(lines, question, options), strict=True))
+        return sorted(options, key=lambda option: -chance[option])
+
+    async def _chances(
+        self, lines: list[str], question: str, options: Sequence[str]
+    ) -> list[float]:
+        words = PROMPTS["small"]
+        messages = prompt_of(words["system"], lines, words[question])
+        lead = words.get(f"{question}_lead", "Answer:")
+        try:
+            return await self.model.choose(messages, lead, [f" {option}" for option in options])
+        except CallFailed as failure:
+            raise Skip(failure.kind) from failure
+
+
+def _described(role: Role, most: int) -> list[str]:
+    texts = {"Character": role.name, "Profile": role.profile, "Thinks": role.thought}
+    return [quoted(heading, text, most) for heading, text in texts.items() if text]
