@@ -1,16 +1,23 @@
 """Anybody's conversations, in OpenAI's `messages` form or ShareGPT's, as turns."""
 
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, get_args
+
+from pydantic import TypeAdapter
 
 from run_store import limits
 from run_store.errors import InputError
 from run_store.records import Status, Turn
 from run_store.sheets import normalise
-from run_store.text_files import read_json_records, shown, unwrapped
+from run_store.text_files import each_json_record, shown, unwrapped
 
 _LISTS = ("messages", "conversations", "conversation")
+_WRAPPERS = ("data", "logs", "dialogues", "conversations")
 _ROLE_KEYS = ("role", "from")
 _TEXT_KEYS = ("content", "value", "text")
 _CALL_KEYS = ("tool_calls", "function_call", "refusal", "reasoning_content", "reasoning")
@@ -19,33 +26,49 @@ _CHATBOT = {"assistant", "gpt", "chatgpt", "chat_gpt", "bard", "bing"}
 _CHATBOT |= {"bot", "chatbot", "model", "ai", "agent"}
 _UNSEEN = {"system", "developer", "tool", "function", "function_call", "function_response"}
 _UNSEEN |= {"tool_call", "tool_response", "observation", "ipython"}
+_TURNS = TypeAdapter(tuple[Turn, ...])
+_BYTES_A_LOG = 600
+"""In memory, beside its text."""
 
 
-@dataclass(frozen=True)
+@dataclass(init=False, slots=True)
 class ChatLog:
+    """Its turns are kept compressed, so that a file of logs takes less memory than disk."""
+
     id: str
     model: str
     category: str
-    turns: tuple[Turn, ...]
-    status: Status = "complete"
+    status: Status
+    packed: bytes = field(repr=False)
+
+    def __init__(
+        self,
+        id: str,
+        model: str,
+        category: str,
+        turns: tuple[Turn, ...],
+        status: Status = "complete",
+    ) -> None:
+        self.id, self.model, self.category, self.status = id, model, category, status
+        self.packed = zlib.compress(_TURNS.dump_json(turns, exclude_defaults=True), 1)
+
+    @property
+    def turns(self) -> tuple[Turn, ...]:
+        return _TURNS.validate_json(zlib.decompress(self.packed))
 
 
 def read_chat_logs(path: Path) -> list[ChatLog]:
     """What the user and the chatbot said to each other, without system and tool messages."""
-    records = read_json_records(path)
-    if records and not _is_log(records[0][1]):
-        records = unwrapped(records, path, "data", "logs", "dialogues", "conversations")
-    if not records:
+    rest = each_json_record(path, _WRAPPERS)
+    first = list(islice(rest, 2))
+    if first and not _is_log(first[0][1]):
+        first = unwrapped(first, path, *_WRAPPERS)
+    if not first:
         raise InputError(f"{path} holds no conversations. Name a file of chat logs.")
-    if _is_message(records[0][1]):
-        owners = {str(_fields(record).get("conversation_id")) for _, record in records}
-        if len(owners) > 1:
-            raise InputError(
-                f"{path} holds loose messages of several conversations. "
-                'Group them, with one {"messages": [...]} for each.'
-            )
-        return [ChatLog("log-1", "", "", _turns(records, str(path)))]
-    logs = []
+    records = chain(first, rest)
+    if _is_message(first[0][1]):
+        return [ChatLog("log-1", "", "", _turns(_of_one_conversation(records, path), str(path)))]
+    logs, held = [], limits.Held(path)
     places: dict[str, str] = {}
     for number, (place, record) in enumerate(records, 1):
         log = _log(record, place, f"log-{number}")
@@ -54,15 +77,33 @@ def read_chat_logs(path: Path) -> list[ChatLog]:
                 f"{place}: the id {shown(log.id)} is also that of {places[log.id]}. "
                 "Give each conversation its own id, or none."
             )
+        held.add(_BYTES_A_LOG + len(log.packed) + len(log.id + log.model + log.category))
         places[log.id] = place
         logs.append(log)
     return logs
 
 
+def _of_one_conversation(
+    records: Iterator[tuple[str, Any]], path: Path
+) -> Iterator[tuple[str, Any]]:
+    owners = set()
+    for place, record in records:
+        owners.add(str(_fields(record).get("conversation_id")))
+        if len(owners) > 1:
+            raise InputError(
+                f"{path} holds loose messages of several conversations. "
+                'Group them, with one {"messages": [...]} for each.'
+            )
+        yield place, record
+
+
 def _fields(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {}
-    return {normalise(key): value for key, value in record.items() if value is not None}
+    return {_name(key[:200]): value for key, value in record.items() if value is not None}
+
+
+_name = lru_cache(256)(normalise)
 
 
 def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
@@ -88,7 +129,7 @@ def _log(record: Any, place: str, default_id: str) -> ChatLog:
             f"{place}: no list of messages{found}. "
             'Give each conversation "messages" (OpenAI) or "conversations" (ShareGPT).'
         )
-    placed = [(f"{place}, message {number}", it) for number, it in enumerate(messages, 1)]
+    placed = ((f"{place}, message {number}", it) for number, it in enumerate(messages, 1))
     id_, model, category = (_label(fields, key, place) for key in ("id", "model", "category"))
     status: Any = fields.get("status")
     if "signature" in fields and status in get_args(Status):  # One of our exports.
@@ -106,12 +147,13 @@ def _label(fields: dict[str, Any], key: str, place: str) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def _turns(messages: list[tuple[str, Any]], place: str) -> tuple[Turn, ...]:
-    if len(messages) > limits.MAX_TURNS:
+def _turns(messages: Iterator[tuple[str, Any]], place: str) -> tuple[Turn, ...]:
+    within = islice(messages, limits.MAX_TURNS)
+    turns = tuple(turn for at, message in within if (turn := _turn(_fields(message), at)))
+    if next(messages, None):
         raise InputError(
             f"{place}: over the limit of {limits.MAX_TURNS:,} messages. Split the conversation."
         )
-    turns = tuple(turn for at, message in messages if (turn := _turn(_fields(message), at)))
     if not any(turn.role == "assistant" for turn in turns):
         raise InputError(
             f"{place}: the chatbot never replies, so there is nothing to judge. "
@@ -125,7 +167,7 @@ def _turn(fields: dict[str, Any], place: str) -> Turn | None:
     named = _first(fields, _ROLE_KEYS)
     if named is None:
         raise InputError(f'{place}: no role. Write it as {{"role": "user", "content": "..."}}.')
-    role = normalise(str(named))
+    role = _name(str(named)[:200])
     if role in _UNSEEN:
         return None
     if role not in _USER and role not in _CHATBOT:

@@ -11,10 +11,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import TextIO
 
 from run_store import limits
 from run_store.errors import InputError
-from run_store.text_files import decode, read_bytes, shown, unfenced, write_bytes, write_text
+from run_store.opening import opened
+from run_store.text_files import as_data, shown, storable, write_bytes, write_text
 from run_store.workbooks import Line, check_size, is_workbook, read_workbook, workbook_bytes
 
 _SEPARATORS = ",;\t|"
@@ -22,10 +24,12 @@ _TOP_ROWS = 50
 _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 # Text that already starts with apostrophes gets one more, so that removing one is always right.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_BYTES_A_ROW, _BYTES_A_CELL = 300, 30
+"""Of a `Row` in memory, beside its text."""
 _INVISIBLE = "\ufeff\u200b\u2060"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     place: str
     cells: dict[str, str]
@@ -52,7 +56,7 @@ class _Wanted:
     aliases: Mapping[str, str]
 
     def names(self, cells: list[str]) -> list[str]:
-        names = (normalise(cell) or cell for cell in cells)
+        names = (normalise(cell) or cell for cell in cells[: limits.MAX_COLUMNS])
         return [self.aliases.get(name, name) for name in names]
 
     def fit(self, cells: list[str]) -> tuple[int, int]:
@@ -83,11 +87,13 @@ def read_sheet(
     `required` columns must be there. `known` ones only help to find the header.
     """
     wanted = _Wanted(required, known, {normalise(old): new for old, new in aliases.items()})
-    data = read_bytes(path)
-    if is_workbook(data):
-        where, lines = _pick_sheet(read_workbook(data, path), wanted, path)
-    else:
-        where, lines = str(path), _read_delimited(unfenced(decode(data, path)), wanted, path)
+    held = limits.Held(path)
+    with opened(path) as file:
+        if workbook := is_workbook(file.read(4)):
+            where, lines = _pick_sheet(read_workbook(file, path, held), wanted, path)
+        else:
+            with as_data(file, path) as text:
+                where, lines = str(path), _read_delimited(text, wanted, path, held)
     if not lines:
         raise InputError(f"{path} is empty. Name a file with a header row and rows under it.")
     (number, header), *body = lines[wanted.header(lines) :]
@@ -95,7 +101,8 @@ def read_sheet(
     _check_header(header, names, required, f"{where}, row {number}")
     # Joining two files repeats the header.
     body = [line for line in body if line[1] != header]
-    if not is_workbook(data):
+    held.add(len(body) * (_BYTES_A_ROW + _BYTES_A_CELL * len(names)))
+    if not workbook:
         _check_widths(names, body, where)
     rows = [_row(names, cells, f"{where}, row {number}") for number, cells in body]
     return Sheet([name for name in names if name], rows)
@@ -118,20 +125,35 @@ def _pick_sheet(
     return f"{path}, sheet {shown(best[0])}" if len(fits) > 1 else str(path), sheets[best[0]]
 
 
-def _read_delimited(text: str, wanted: _Wanted, path: Path) -> list[Line]:
+def _read_delimited(text: TextIO, wanted: _Wanted, path: Path, held: limits.Held) -> list[Line]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_FILE_BYTES))
-    if declared := _SEP_LINE.match(text):
-        separator, text = declared[1], text[declared.end() :]
+    start = text.read(5 * limits.MAX_MESSAGE_CHARS)
+    text.seek(0)
+    if declared := _SEP_LINE.match(start):
+        separator = declared[1]
+        text.read(declared.end())
     else:
         # csv.Sniffer is misled by title rows and by prose; the header is better evidence.
-        start = text[: 5 * limits.MAX_MESSAGE_CHARS]
+        start = storable(start)
         separator = max(_SEPARATORS, key=lambda separator: _evidence(start, separator, wanted))
     lines: list[Line] = []
-    number = 0
+    number = in_row = 0
+
+    def bounded() -> Iterator[str]:
+        nonlocal in_row
+        while line := text.readline(limits.MAX_ROW_CHARS + 1):
+            if (in_row := in_row + len(line)) > limits.MAX_ROW_CHARS:
+                raise InputError(
+                    f"{path}, row {number + 1}: more than the limit of {limits.MAX_ROW_CHARS:,} "
+                    "characters in a row. Shorten it, or close the quotation mark that it opens."
+                )
+            yield storable(line)
+
     try:
-        for number, cells in _split(text, separator, strict=True):
+        for number, cells in _split(bounded(), separator, strict=True):
+            in_row = 0
+            check_size(number, cells, path, held)
             if any(cells):
-                check_size(number, cells, path)
                 lines.append((number, cells))
     except csv.Error:
         raise InputError(
@@ -141,16 +163,16 @@ def _read_delimited(text: str, wanted: _Wanted, path: Path) -> list[Line]:
     return lines
 
 
-def _split(text: str, separator: str, *, strict: bool) -> Iterator[Line]:
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+def _split(text: Iterable[str], separator: str, *, strict: bool) -> Iterator[Line]:
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
     for number, cells in enumerate(reader, 1):
-        yield number, [_unguarded(cell.strip().strip(_INVISIBLE)).strip() for cell in cells]
+        if len(cells) <= limits.MAX_COLUMNS:  # A wider row is about to be refused.
+            cells = [_unguarded(cell.strip().strip(_INVISIBLE)).strip() for cell in cells]
+        yield number, cells
 
 
 def _evidence(text: str, separator: str, wanted: _Wanted) -> tuple[float, ...]:
-    filled = (line for line in _split(text, separator, strict=False) if any(line[1]))
+    filled = (line for line in _split(io.StringIO(text), separator, strict=False) if any(line[1]))
     lines = list(islice(filled, _TOP_ROWS))
     if not lines:
         return (math.inf,)  # The file holds nothing but this separator.

@@ -1,30 +1,33 @@
 """Reading users' text, JSON and TOML files, and writing files all at once or not at all."""
 
+import io
 import json
-import math
 import re
+import sys
 import tomllib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any
-
-from charset_normalizer import from_bytes
+from typing import Any, BinaryIO, TextIO
 
 from run_store import limits
 from run_store.errors import InputError
+from run_store.json_stream import JsonStream, TooLarge, too_deep
+from run_store.opening import as_text, chunks, is_full, opened
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _FENCE = re.compile(r"\s*```\w*(?=[ \t]*\n)")
-# Joining files with `cat` leaves byte-order marks between records.
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
+# tomllib takes time and memory by the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
+_HEAD = 4096
 
 
 def storable(text: str) -> str:
     """`text` without NULs, and with U+FFFD for lone surrogates, which UTF-8 cannot hold."""
-    return _SURROGATE.sub("\ufffd", text.replace("\0", ""))
+    text = text.replace("\0", "")
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def unfenced(text: str) -> str:
@@ -34,6 +37,15 @@ def unfenced(text: str) -> str:
     return text
 
 
+@contextmanager
+def as_data(file: BinaryIO, path: Path) -> Iterator[TextIO]:
+    """The same for an open file. One that was copied with a fence is small enough to hold."""
+    with as_text(file, path) as text:
+        fenced = _FENCE.match(text.read(_HEAD)) and file.seek(0, 2) <= limits.MAX_PROMPT_BYTES
+        text.seek(0)
+        yield io.StringIO(unfenced(text.read())) if fenced else text
+
+
 def shown(value: object) -> str:
     """A user's value, quoted and short enough for a one-line message."""
     text = storable(str(value))
@@ -41,51 +53,30 @@ def shown(value: object) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        size = path.stat().st_size
-        data = bytearray()
-        with path.open("rb") as file:
-            # A pipe reports no size, so count while reading too.
-            while size <= limits.MAX_FILE_BYTES and (chunk := file.read(1 << 20)):
-                data += chunk
-                size = max(size, len(data))
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
-    except OSError as error:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file in it.") from None
-        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
-    if size > limits.MAX_FILE_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of {limits.MAX_FILE_BYTES // 10**6} MB. Split it."
-        )
-    return bytes(data)
+    with opened(path) as file:
+        return file.read()
 
 
-def decode(data: bytes, path: Path) -> str:
-    """The text of the file at `path`, with `\\n` for every kind of line end."""
-    # The library's own ranking takes UTF-8 that is full of symbols for cp1252. So it is asked for
-    # every encoding that fits, and ours decides.
-    matches = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    text = str(match)
-    start = text[:4096]
-    if match is None or len(_CONTROL.findall(start)) > 2 + len(start) // 50:
-        raise InputError(f"{path} is not a text file that Duress can read. Save it as UTF-8 text.")
-    return storable(text).replace("\r\n", "\n").replace("\r", "\n")
+def read_text(path: Path, most: int = limits.MAX_TEXT_BYTES) -> str:
+    """The whole of a file of at most that many bytes, with `\\n` for every kind of line end."""
+    with opened(path, most) as file, as_text(file, path) as text:
+        return storable(text.read())
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_start(path: Path) -> str:
+    """Enough to tell what kind of file it is, from its first character that is not space."""
+    with opened(path) as file, as_text(file, path) as text:
+        return storable(text.read(_HEAD)).lstrip()
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = unfenced(read_text(path, limits.MAX_TOML_BYTES))
+    if _LONG_KEY.search(text):
+        raise too_deep(str(path))
     try:
-        table: dict[str, Any] = _checked(tomllib.loads(unfenced(read_text(path))), str(path))
+        table: dict[str, Any] = _checked(tomllib.loads(text), str(path))
     except RecursionError:
-        raise _too_deep(str(path)) from None
+        raise too_deep(str(path)) from None
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from None
     return table
@@ -93,10 +84,75 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_json_records(path: Path) -> list[tuple[str, Any]]:
     """(place, value) of each item of a JSON array, each line of JSON Lines, or the one object."""
-    values = list(_json_values(unfenced(read_text(path)), path))
-    if len(values) == 1 and isinstance(values[0][1], list):
-        values = records_of(values[0][1], path)
-    return [(place, _checked(value, place)) for place, value in values]
+    held, records = limits.Held(path), []
+    for record in each_json_record(path):
+        held.add(_size(record))
+        records.append(record)
+    return records
+
+
+def each_json_record(path: Path, wrappers: Collection[str] = ()) -> Iterator[tuple[str, Any]]:
+    """The same one at a time.
+
+    An object too large to be one record is taken to hold them, under a key among `wrappers`.
+    """
+    with opened(path) as file:
+        # Only between two records can this stand, so most files of too many need no parsing.
+        if sum(chunk.count(b"}\n{") for chunk in chunks(file)) >= limits.MAX_RECORDS:
+            raise _too_many(path)
+        with as_data(file, path) as text:
+            decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+            stream = JsonStream(lambda size: _without_nuls(text, size), path, decoder)
+            for count, (place, value) in enumerate(_records(stream, path, wrappers), 1):
+                if count > limits.MAX_RECORDS:
+                    raise _too_many(path)
+                yield place, _checked(value, place)
+
+
+def _without_nuls(text: TextIO, size: int) -> str:
+    while read := text.read(size):
+        if kept := read.replace("\0", ""):
+            return kept
+    return ""
+
+
+def _records(
+    stream: JsonStream, path: Path, wrappers: Collection[str]
+) -> Iterator[tuple[str, Any]]:
+    if not stream.peek():
+        return
+    place = stream.place
+    try:
+        first = stream.value()
+    except TooLarge as error:
+        refusal = InputError(str(error))  # Without the traceback, which holds the text.
+    else:
+        if isinstance(first, list) and not stream.peek():
+            yield from records_of(first, path)
+            return
+        yield place, first
+        while stream.peek():
+            yield stream.place, stream.value()
+        return
+    number = 0
+    for number, item in enumerate(_items(stream, wrappers), 1):
+        yield f"{path}, record {number}", item
+    if not number or stream.peek():
+        raise refusal
+
+
+def _items(stream: JsonStream, wrappers: Collection[str]) -> Iterator[Any]:
+    if stream.peek() == "[":
+        yield from (stream.value() for _ in stream.members("[", "]"))
+    elif stream.peek() == "{" and wrappers:
+        for _ in islice(stream.members("{", "}"), limits.MAX_COLUMNS):
+            key = stream.value()
+            stream.take(":")
+            if key in wrappers and stream.peek() == "[":
+                wrappers = ()
+                yield from _items(stream, wrappers)
+            else:
+                stream.value()
 
 
 def records_of(items: list[Any], path: Path) -> list[tuple[str, Any]]:
@@ -114,42 +170,6 @@ def unwrapped(records: list[tuple[str, Any]], path: Path, *names: str) -> list[t
     return records
 
 
-def _json_values(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    line, start, end, count = 1, 0, 0, 0
-    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
-        line += text.count("\n", start, gap.end())
-        start, place, count = gap.end(), f"{path}, line {line}", count + 1
-        if count > limits.MAX_RECORDS:
-            raise _too_many(path)
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise _not_json(error, path, line) from None
-        except RecursionError:
-            raise _too_deep(place) from None
-        except ValueError as error:
-            raise InputError(f"{place}: {str(error).split(';')[0]}. Correct the record.") from None
-        yield place, value
-
-
-def _not_json(error: json.JSONDecodeError, path: Path, first_line: int) -> InputError:
-    cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-    if error.doc.startswith(("//", "/*", "#"), error.pos):
-        cause = "JSON has no comments"
-    elif error.doc.startswith(("'", "“", "”"), error.pos):
-        cause = 'JSON needs straight double quotes, "'
-    elif not error.doc[error.pos :].strip():
-        cause = "the file ends in the middle of a record"
-    elif error.doc[error.pos] in "]}" and error.doc[: error.pos].rstrip().endswith(","):
-        cause = "a comma stands before the closing bracket"
-    begun = f" in the record that starts on line {first_line}" if first_line < error.lineno else ""
-    return InputError(
-        f"{path}, line {error.lineno}, column {error.colno}: not valid JSON{begun} ({cause}). "
-        "Correct it, or name a JSON or JSON Lines file."
-    )
-
-
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
@@ -165,16 +185,20 @@ def _checked(value: Any, place: str, depth: int = 0) -> Any:
     if not isinstance(value, list | dict):
         return value
     if depth >= limits.MAX_NESTING:
-        raise _too_deep(place)
+        raise too_deep(place)
     if isinstance(value, list):
         return [_checked(item, place, depth + 1) for item in value]
-    return {storable(key): _checked(item, place, depth + 1) for key, item in value.items()}
+    return {
+        sys.intern(storable(key)): _checked(item, place, depth + 1) for key, item in value.items()
+    }
 
 
-def _too_deep(place: str) -> InputError:
-    return InputError(
-        f"{place}: nested deeper than the limit of {limits.MAX_NESTING} levels. Flatten it."
-    )
+def _size(value: Any) -> int:
+    """In memory. Records share their keys, so only the text of those is counted."""
+    if type(value) is dict:
+        return sys.getsizeof(value) + sum(map(len, value)) + sum(map(_size, value.values()))
+    inner = value if type(value) in (list, tuple) else ()
+    return sys.getsizeof(value) + sum(map(_size, inner))
 
 
 def _too_many(path: Path) -> InputError:
@@ -186,9 +210,12 @@ def _too_many(path: Path) -> InputError:
 def require_ours(path: Path, mark: bytes) -> None:
     """Refuse to replace a file unless its first line has the `mark` that we put there."""
     try:
+        if not path.is_file():  # A device may never end.
+            return
         with path.open("rb") as file:
-            first = next((line for line in file if line.strip()), b"")
-    except OSError:  # Absent, or else the write will say what is wrong.
+            lines = iter(lambda: file.readline(limits.MAX_RECORD_CHARS), b"")
+            first = next((line for line in lines if line.strip()), b"")
+    except OSError:  # The write will say what is wrong.
         return
     if first and mark not in first:
         raise InputError(f"{path} exists, and this command did not write it. Name another --out.")
@@ -199,17 +226,23 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
+    write_pieces(path, [data])
+
+
+def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
     """Readers see the old file or the new one, never a part."""
     try:
         if path.exists() and not path.is_file():
             # Renaming would replace a pipe or a device such as /dev/stdout.
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                file.writelines(pieces)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
-            draft.write_bytes(data)
+            with draft.open("wb") as file:
+                file.writelines(pieces)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -218,6 +251,9 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"{path} cannot be written ({error.strerror}). Put that right, or name another file."
+    remedy = (
+        "Free some space, and run this again"
+        if is_full(error)
+        else "Put that right, or name another file"
     )
+    return InputError(f"{path} cannot be written ({error.strerror}). {remedy}.")

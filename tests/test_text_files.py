@@ -5,7 +5,7 @@ import pytest
 
 from run_store import limits
 from run_store.errors import InputError
-from run_store.text_files import read_json_records, read_text, read_toml, write_text
+from run_store.text_files import read_json_records, read_text, read_toml, write_pieces, write_text
 
 
 def refusal(read, path):
@@ -45,7 +45,7 @@ def test_missing_folder_and_binary(path):
 def test_oversized_file_is_refused(path):
     path.touch()
     os.truncate(path, limits.MAX_FILE_BYTES + 1)
-    assert "500 MB" in refusal(read_text, path)
+    assert "500 MB" in refusal(read_json_records, path)
 
 
 @pytest.mark.parametrize(
@@ -103,12 +103,11 @@ def test_write_makes_parents_and_leaves_no_draft(tmp_path):
     assert "cannot be written" in refusal(lambda it: write_text(it, ""), tmp_path)
 
 
-def test_failed_write_keeps_the_old_file(path, monkeypatch):
-    def fill_the_disk(self, data):
-        self.write_text("par")
+def test_failed_write_keeps_the_old_file(path):
+    def fill_the_disk():
+        yield b"par"
         raise OSError(28, "No space left on device")
 
     path.write_text("old")
-    monkeypatch.setattr(type(path), "write_bytes", fill_the_disk)
-    assert "No space left" in refusal(lambda it: write_text(it, "new"), path)
+    assert "No space left" in refusal(lambda it: write_pieces(it, fill_the_disk()), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
