@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-from os.path import commonpath
 from pathlib import Path
 
 import pytest
