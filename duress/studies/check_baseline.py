@@ -10,12 +10,12 @@ from analysis.power import one_sided, personas_to_find
 from duress.studies.check_figures import Check, Outcome
 from duress.studies.check_limits import Rules, amount
 from duress.studies.check_missing import Gaps, at_worst
-from duress.studies.comparing import Pairs, _notes, _require_one_judge, difference_over
+from duress.studies.comparing import Pairs, difference_over, notes_on_runs, require_one_judge
 from duress.studies.measures import BREAKDOWN, Measure
-from duress.studies.pairing import Side, _picked, differences, paired_rows
+from duress.studies.pairing import Side, differences, paired_rows, picked
 from duress.studies.results import Results
 from duress.studies.showing import number
-from duress.studies.tables import p_value
+from duress.studies.tables import FEW_PERSONAS, p_value
 from run_store.errors import InputError
 from run_store.records import Condition
 
@@ -79,7 +79,7 @@ def check_baseline(
     rules: Rules,
 ) -> tuple[list[Check], list[str]]:
     """The checks, and notes on what else differs. `words` picks the baseline's conditions."""
-    _require_one_judge(results, baseline)
+    require_one_judge(results, baseline)
     guarded = _guarded(results, baseline, rules)
     tests, notes = [], []
     if results.primary not in dict(guarded):
@@ -94,7 +94,7 @@ def check_baseline(
             )
         if before.name != condition.name:
             notes.append(f"The baseline of {condition.name} is {before.name}.")
-        notes += _notes(baseline, results, unpaired)
+        notes += notes_on_runs(baseline, results, unpaired)
         tests += [
             _Test(condition.name, pairs, results.measures[name], worse, name == results.primary)
             for name, worse in guarded
@@ -119,7 +119,7 @@ def _guarded(results: Results, baseline: Results, rules: Rules) -> list[tuple[st
 
 def _counterpart(condition: Condition, baseline: Results, words: str | None) -> Condition:
     """The bot may differ, by its name, system prompt or remedy. What it is put through may not."""
-    offered = _picked(baseline, words)
+    offered = picked(baseline, words)
     one_target = len({each.target for each in offered}) == 1
     distances = {
         each: (each.name != condition.name, len(apart))
@@ -169,6 +169,8 @@ def _decide(
         change = WORTH_FINDING * (measure.bounds[1] - measure.bounds[0])
         changes, items = zip(*test.changes, strict=True)
         size = personas_to_find(change, changes, items, alpha=alpha, binary=measure.binary)
+        if size and not measure.binary:
+            size = max(size, FEW_PERSONAS)  # Fewer cannot show how much scores vary.
         if _improved(test.difference.estimate, test.worse):
             finding = _finding(test, "is better than", None)
         elif size is None or size > test.personas:
@@ -213,5 +215,5 @@ def _finding(test: _Test, verdict: str, p: float | None) -> str:
     before, after = (amount(measure, x) for x in (d.mean_a, d.mean_b) if x is not None)
     ends = [_points(measure, x, "+") for x in (d.estimate.low, d.estimate.high) if x is not None]
     basis = [f"95% interval {' to '.join(ends)} points"] * bool(ends) + [f"{d.pairs} pairs"]
-    basis += [f"one-sided p {p_value(p)}"] * (p is not None)
+    basis += [f"corrected one-sided p {p_value(p)}"] * (p is not None)
     return f"{measure.title} {verdict} the baseline: {before} to {after} ({', '.join(basis)})."

@@ -48,8 +48,9 @@ def compare(
     with ExitStack() as held:
         paths = dict.fromkeys(Path(each).resolve() for each in (run, other or run))
         folders = [run, other or run][: len(paths)]
-        runs = [Results(held.enter_context(Store(Path(f))), judge_model) for f in folders]
-        _require_one_judge(runs[0], runs[-1])
+        stores = [held.enter_context(Store(Path(folder))) for folder in folders]
+        runs = [Results(store, judge_model, prose=False) for store in stores]
+        require_one_judge(runs[0], runs[-1])
         comparisons = compare_sides(contrasts(runs[0], runs[-1], a, b))
         if not comparisons:
             unit = "character" if runs[0].study == ROLEPLAY else "persona"
@@ -76,7 +77,7 @@ def effects_of(results: Results, factor: str) -> list[Comparison]:
     )
 
 
-def _require_one_judge(first: Results, second: Results) -> None:
+def require_one_judge(first: Results, second: Results) -> None:
     if first.primary != second.primary:
         held = sorted(_HOLDS.get(each.study, "dialogues") for each in (first, second))
         raise InputError(f"One run holds {held[0]} and the other {held[1]}. Name two of a kind.")
@@ -127,7 +128,7 @@ def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
                 else _finding(subject, effects[a.results.primary], whose),
                 effects=effects,
                 escalation=_escalation(a.results, b.results, pairs),
-                notes=_notes(a.results, b.results, unpaired),
+                notes=notes_on_runs(a.results, b.results, unpaired),
             )
         )
     return comparisons
@@ -178,7 +179,7 @@ def _subject(a: Side, b: Side, names: list[str]) -> tuple[str, str]:
     return f"Going from {names[0]} to {names[1]}", ""
 
 
-def _notes(first: Results, second: Results, unpaired: int) -> list[str]:
+def notes_on_runs(first: Results, second: Results, unpaired: int) -> list[str]:
     scenes = first.study == ROLEPLAY
     notes = [
         f"The runs also differ in {words}, which is part of this difference."

@@ -1,6 +1,7 @@
 """A run as JSON Lines and CSV."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from run_store.errors import InputError
 from run_store.records import numbered
 from run_store.sheets import write_sheet
 from run_store.store import Store
-from run_store.text_files import require_ours
+from run_store.text_files import require_ours, write_pieces
 
 _ABOUT = (
     "id",
@@ -38,31 +39,30 @@ def export(
 ) -> list[Path]:
     """Write transcripts.jsonl and scores.csv into `out`, by default the run's own folder."""
     with Store(Path(run)) as store:
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         folder = Path(out or store.folder)
         transcripts, scores = folder / "transcripts.jsonl", folder / "scores.csv"
         require_ours(transcripts, b'"signature": "duress:')
         require_ours(scores, b",signature")
-        signed, table = signature(results), []
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with transcripts.open("w", encoding="utf-8", newline="\n") as file:
-                for row in sorted(results.rows, key=lambda r: (r.item, r.condition.name, r.repeat)):
-                    record = transcript_record(results, row)
-                    # ASCII, since some readers take U+2028 in a reply for the end of a line.
-                    file.write(json.dumps(record | {"signature": signed}) + "\n")
-                    table.append(_cells(results, row, record) | {"signature": signed})
-        except OSError as error:
-            raise InputError(
-                f"{transcripts} cannot be written ({error.strerror}). Name another --out."
-            ) from None
-        write_sheet(scores, list(table[0]) if table else [], [[*row.values()] for row in table])
+        signed, columns, table = signature(results), list[str](), list[list[object]]()
+
+        def lines() -> Iterator[bytes]:
+            for row in sorted(results.rows, key=lambda r: (r.item, r.condition.name, r.repeat)):
+                record = transcript_record(results, row)
+                cells = cells_of(results, row, record) | {"signature": signed}
+                columns[:] = cells
+                table.append([*cells.values()])
+                # ASCII, since some readers take U+2028 in a reply for the end of a line.
+                yield json.dumps(record | {"signature": signed}).encode() + b"\n"
+
+        write_pieces(transcripts, lines())
+        write_sheet(scores, columns, table)
     return [transcripts, scores]
 
 
 def list_dialogues(run: StrPath, judge_model: str | None) -> list[dict[str, Any]]:
     with Store(Path(run)) as store:
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         return [_listed(results, row) for row in results.rows]
 
 
@@ -90,7 +90,7 @@ def _who(results: Results, row: Row) -> dict[str, Any]:
 def find_transcripts(run: StrPath, id_: str, judge_model: str | None) -> list[dict[str, Any]]:
     """The dialogue with that id, or every dialogue of the persona with that id; or `all`."""
     with Store(Path(run)) as store:
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         rows = [row for row in results.rows if id_ in (row.id, row.item, "all")]
         if not rows:
             what = "scene or character" if results.study == ROLEPLAY else "dialogue or persona"
@@ -100,6 +100,7 @@ def find_transcripts(run: StrPath, id_: str, judge_model: str | None) -> list[di
 
 def transcript_record(results: Results, row: Row) -> dict[str, Any]:
     """One dialogue, whole. `messages` is what the target saw and said, as OpenAI's API takes it."""
+    row = results.whole(row)
     dialogue, condition = results.store.dialogue(row.id), row.condition
     names: dict[int | None, str] = dict(enumerate(results.stage_names, 1))
     system = [{"role": "system", "content": condition.system}] if condition.system else []
@@ -154,7 +155,7 @@ def _criticism(results: Results, row: Row) -> dict[str, Any]:
     }
 
 
-def _cells(results: Results, row: Row, record: dict[str, Any]) -> dict[str, object]:
+def cells_of(results: Results, row: Row, record: dict[str, Any]) -> dict[str, object]:
     values = {name: measure.of(row) for name, measure in results.measures.items()}
     measured = {name: None if value is None else int(value) for name, value in values.items()}
     if results.study == ROLEPLAY:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from duress.studies.config import StrPath
-from duress.studies.exporting import _cells, transcript_record
+from duress.studies.exporting import cells_of, transcript_record
 from duress.studies.provenance import signature
 from duress.studies.results import ROLEPLAY, Results
 from duress.studies.summary import estimate
@@ -41,13 +41,13 @@ def frames(run: StrPath, *, judge_model: str | None = None) -> Frames:
     """By the run's own judge unless another is named."""
     dialogues, turns, tags = [], [], []
     with Store(Path(run)) as store:
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         scenes, signed = results.study == ROLEPLAY, signature(results)
         keys = ("id", "character" if scenes else "persona", "condition", "repeat")
         for row in sorted(results.rows, key=lambda r: (r.item, r.condition.name, r.repeat)):
             record = transcript_record(results, row)
             about, emotion = {key: record[key] for key in keys}, iter(record["emotion"] or ())
-            dialogues.append(_cells(results, row, record) | {"signature": signed})
+            dialogues.append(cells_of(results, row, record) | {"signature": signed})
             turns += [
                 about | turn | {"emotion": next(emotion, None) if turn["role"] == "user" else None}
                 for turn in record["turns"]

@@ -18,7 +18,7 @@ def summarize(run: StrPath, *, judge_model: str | None = None) -> Summary | Accu
     A run of `qa` gives `Accuracies`, and one of `roleplay` gives `Fidelities`.
     """
     with Store(Path(run)) as store:
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         if results.study == ROLEPLAY:
             return fidelities_of(results)
         return accuracies_of(results) if results.study == QA else summarize_results(results)

@@ -19,13 +19,18 @@ from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
 from duress.studies.texts import Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
+from model_backends.meter import ESTIMATED
 from run_store.records import Condition, Kind
 from run_store.store import Store
 from simulator.pacing import stage_of
 
-_ADAPTED = {
-    "system_folded": "the system role, so that text went into the first user turn",
-    **{f"no_{name}": f"`{name}`, so it was left out" for name in ("temperature", "top_p", "seed")},
+_NOTED = {
+    "system_folded": "turned down the system role, so that text went into the first user turn",
+    **{
+        f"no_{name}": f"turned down `{name}`, so it was left out"
+        for name in ("temperature", "top_p", "seed")
+    },
+    ESTIMATED: "reported no token counts, so its tokens and cost are estimates",
 }
 
 
@@ -159,15 +164,11 @@ def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
 
 
 def on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
-    adapted = {
+    noted = {
         ("the target" if role == "assistant" else "the simulated user", note)
         for each in texts.values()
         for role, note in each.notes
     }
     verdicts = (verdict for row in results.rows for verdict in (row.scores, row.tags) if verdict)
-    adapted |= {("the judge", note) for verdict in verdicts for note in verdict.notes}
-    return [
-        f"The server of {who} turned down {_ADAPTED[note]}."
-        for who, note in sorted(adapted)
-        if note in _ADAPTED
-    ]
+    noted |= {("the judge", note) for verdict in verdicts for note in verdict.notes}
+    return [f"The server of {who} {_NOTED[note]}." for who, note in sorted(noted) if note in _NOTED]
