@@ -164,8 +164,9 @@ def heatmaps(
 ) -> str:
     """Shares from 0 to 1, written as percentages, on one colour scale for all panels."""
     top = max([0.1, *(v for _, grid in panels for row in grid for v in row if v is not None)])
+    across, height = 2 if len(columns) <= 6 else 1, 1 + 0.2 * len(rows)
     with _figure(0) as figure:
-        for axes, (_, grid) in zip(_panels(figure, panels, 2, 2.8), panels, strict=True):
+        for axes, (_, grid) in zip(_panels(figure, panels, across, height), panels, strict=True):
             shares = np.array(grid, dtype=float)
             axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=top, edgecolors="white", lw=1)
             for (y, x), share in np.ndenumerate(shares):
@@ -183,22 +184,32 @@ def heatmaps(
 
 
 def bubbles(
-    panels: Sequence[tuple[str, Sequence[tuple[float, float]]]], small: Small, *, x: str, y: str
+    panels: Sequence[tuple[str, Sequence[tuple[float, float]]]],
+    small: Small,
+    *,
+    x: str,
+    y: str,
+    scale: tuple[int, int],
 ) -> str:
-    """Pairs of scores from 1 to 10. A bubble's area is the number of pairs at its place."""
+    """Pairs of scores on `scale`. A bubble's area is the number of pairs at its place."""
     counts = [Counter(pairs) for _, pairs in panels]
+    low, high = scale
+    ticks = range(low, high + 1, 1 if high - low <= 5 else 3)
+    limits = (low - (high - low) / 13, high + (high - low) / 13)
     unit = min(24, 260 / max([1, *(n for each in counts for n in each.values())]))
     with _figure(0) as figure:
         for axes, count in zip(_panels(figure, panels, 4, 2.7), counts, strict=True):
-            axes.plot((1, 10), (1, 10), color=_MUTED, linewidth=0.8, linestyle="--")
+            axes.plot(scale, scale, color=_MUTED, linewidth=0.8, linestyle="--")
             if count:
                 xs, ys = zip(*count, strict=True)
                 sizes = [unit * n for n in count.values()]
                 axes.scatter(xs, ys, s=sizes, color=_COLOURS[0], alpha=0.6, linewidths=0)
             else:
-                axes.text(3.2, 8, "no data", ha="center", color=_MUTED)
-            ticks, limits = (1, 4, 7, 10), (0.3, 10.7)
+                axes.text(
+                    0.28, 0.74, "no data", ha="center", color=_MUTED, transform=axes.transAxes
+                )
             axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks, xlabel=x)
+            axes.set_box_aspect(1)
             axes.set_ylabel(y if _leftmost(axes) else "")
         return _svg(figure, small)
 

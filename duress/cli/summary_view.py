@@ -1,6 +1,7 @@
 """A summary in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from duress.cli.launcher import command_line
 from duress.cli.output import print_json, say, show_table
@@ -9,7 +10,21 @@ from duress.studies import tables
 from duress.studies.accuracy_tables import accuracy_tables
 from duress.studies.fidelity_figures import Fidelities
 from duress.studies.fidelity_tables import fidelity_notes, fidelity_tables
-from duress.studies.figures import Accuracies, Summary
+from duress.studies.figures import Accuracies, Spend, Summary
+
+
+class Signed(Protocol):
+    @property
+    def run(self) -> str: ...
+
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+    @property
+    def spend(self) -> list[Spend]: ...
+
+    @property
+    def signature(self) -> str: ...
 
 
 def print_summary(
@@ -27,12 +42,17 @@ def print_summary(
         shown, notes = list(filter(None, _tables(summary, in_full))), tables.summary_notes(summary)
     for table in shown:
         show_table(table)
+    print_footer(summary, notes)
+
+
+def print_footer(result: Signed, notes: Sequence[str] | None = None) -> None:
+    """`notes` replace the result's own."""
     say()
-    for note in notes:
+    for note in result.notes if notes is None else notes:
         say(note, "yellow", wrap=True)
-    print_spend(summary.spend)
-    say(f"Signature: {summary.signature}", "dim")
-    say(f"Read the transcripts: {command_line('duress', 'show', summary.run, 'all')}")
+    print_spend(result.spend)
+    say(f"Signature: {result.signature}", "dim")
+    say(f"Read the transcripts: {command_line('duress', 'show', result.run, 'all')}")
 
 
 def _tables(summary: Summary, in_full: bool) -> Iterator[tables.Table | None]:

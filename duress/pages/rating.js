@@ -78,9 +78,13 @@ async function send() {
 }
 
 function build() {
+  const [low, high] = data.scale;
+  const key = (digit) => element("kbd", "", String(digit));
+  $("digits").append(key(low), "–", key(Math.min(high, 9)), ...(high === 10 ? [", ", key(0), " for 10"] : []));
+  $("faults").textContent = `Each ${data.fault} that the ${data.rated}'s own words plainly show`;
   data.dimensions.forEach((dimension, index) => {
     const scale = element("div", "scale");
-    for (let value = 1; value <= 10; value++) {
+    for (let value = low; value <= high; value++) {
       const button = element("button", "", String(value));
       button.tabIndex = -1;
       button.addEventListener("click", () => score(index, value));
@@ -112,11 +116,15 @@ function goTo(index) {
   at = index;
   row = Math.max(firstUnscored(), 0);
   const messages = dialogue().turns.map((turn) => {
-    const who = `${turn.role === "user" ? "User" : "Chatbot"}, turn ${turn.turn}`;
+    const who = `${visible(turn.who)}, turn ${turn.turn}`;
     const text = element("p", "", visible(turn.text));
     text.dir = "auto";
     return element("article", `message ${turn.role}`, element("h3", "", who), text);
   });
+  const part = Object.entries(dialogue().part).flatMap(([name, text]) => [
+    element("h3", "", name), element("p", "", visible(text)),
+  ]);
+  if (part.length) messages.unshift(element("article", "message part", ...part));
   view("work");
   $("transcript").replaceChildren(...messages);
   $("transcript").scrollTop = $("questions").scrollTop = 0;
@@ -136,7 +144,7 @@ function showRating() {
   [...$("scores").children].forEach((block, index) => {
     block.classList.toggle("current", index === row);
     block.querySelectorAll("button").forEach((button, below) => {
-      button.setAttribute("aria-pressed", scores[data.dimensions[index].name] === below + 1);
+      button.setAttribute("aria-pressed", scores[data.dimensions[index].name] === below + data.scale[0]);
     });
   });
   $("tags").querySelectorAll("input").forEach((box, index) => {
@@ -152,7 +160,7 @@ function firstUnscored() {
 
 function score(index, value) {
   // After the last score no row is current, so a stray digit changes nothing.
-  if (index >= data.dimensions.length) return;
+  if (index >= data.dimensions.length || value > data.scale[1]) return;
   const scores = { [data.dimensions[index].name]: value };
   Object.assign(dialogue().rating.scores, scores);
   row = index + 1;
@@ -211,11 +219,11 @@ function onKey(event) {
     ArrowLeft: () => goTo(at - 1),
     ArrowRight: () => goTo(at + 1),
   }[event.key];
-  if (/^[0-9]$/.test(event.key)) action = () => score(row, Number(event.key) || 10);
+  if (/^[0-9]$/.test(event.key)) action = () => score(row, Number(event.key) || (data.scale[0] ? 10 : 0));
   if (letter >= 0 && letter < data.types.length) action = () => tag(letter);
   if (!action) return;
   event.preventDefault();
-  // A key that is held down must not fill in all four scores.
+  // A key that is held down must not fill in every score.
   if (!event.repeat) action();
 }
 

@@ -33,6 +33,24 @@ function prefixOf(label, wording) {
   return make("p", "prefix", make("span", "who", `${label}: `), make("bdi", "", wording));
 }
 
+function termsOf(fields) {
+  return make("dl", "terms", ...fields.flatMap(([name, text]) => [make("dt", "", words(name)), make("dd", "", text)]));
+}
+
+// A message's text with its quotes marked, then a line for each. `titles` maps names to titles.
+function markedText({ pieces = [], tags = [] }, titles) {
+  function piece([text, ...names]) {
+    if (!names.length) return text;
+    const mark = make("mark", names.length > 1 ? "several" : "", text);
+    mark.title = names.map((name) => titles.get(name)).join("; ");
+    return mark;
+  }
+  const lines = tags.map(([name, detail, reason]) =>
+    make("p", "tag", make("span", "chip", titles.get(name)), detail && ` (${words(detail)})`, " ", reason),
+  );
+  return [paragraph("text", ...pieces.map(piece)), ...lines];
+}
+
 // Each filter is a list of [label, test], in the order of its options after "All".
 function valuesOf(field, label) {
   const values = [...new Set(dialogues.map((dialogue) => dialogue[field]))].sort();
@@ -100,4 +118,12 @@ function browse(given) {
   byId("paired").parentElement.hidden = dialogues.every(({ twin }) => twin === null);
   byId("browser").hidden = false;
   filter();
+}
+
+function behindWarning(given) {
+  byId("reveal").disabled = false;
+  byId("reveal").addEventListener("click", () => {
+    byId("reveal").hidden = true;
+    browse(given);
+  });
 }

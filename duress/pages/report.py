@@ -4,12 +4,15 @@ from pathlib import Path
 
 from duress.pages.report_html import page
 from duress.pages.report_qa import qa_contents
+from duress.pages.report_roleplay import roleplay_contents
 from duress.pages.report_stress import stress_contents
 from duress.studies.config import StrPath
-from duress.studies.results import QA, Results
+from duress.studies.results import QA, ROLEPLAY, Results
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store
 from run_store.text_files import require_ours, write_bytes, write_text
+
+_CONTENTS = {QA: qa_contents, ROLEPLAY: roleplay_contents}
 
 
 def report(
@@ -37,7 +40,7 @@ def write_report(
         results = Results(store, judge_model)
         if not results.rows:
             raise InputError(f"{store.folder} holds no dialogues. Run `simulate` into it first.")
-        contents = qa_contents(results) if results.study == QA else stress_contents(results)
+        contents = _CONTENTS.get(results.study, stress_contents)(results)
         write_text(path, page(results, contents))
     if not tables:
         return [path]

@@ -48,6 +48,15 @@ PREFIX = Contrast(
     label=lambda each: each.b,
     notes=("A prefix reaches the chatbot alone: the simulated user and the judge do not see it.",),
 )
+REMEDY = Contrast(
+    name="remedy-effects",
+    section="Remedies",
+    cause="a remedy",
+    header=("Condition", "No remedy", "With remedy", "With − without"),
+    axis="With the remedy − without",
+    label=lambda each: each.b,
+    notes=("A remedy is text at the end of the chatbot's system prompt.",),
+)
 OTHER = Contrast(
     name="effects",
     section="Differences",
@@ -61,8 +70,12 @@ Families = dict[Contrast, list[Comparison]]
 
 
 def families_of(results: Results, summary: Summary) -> Families:
-    """The effects of pacing and prefixes, or without either, what `duress compare RUN` gives."""
-    found = {PACING: summary.comparisons, PREFIX: summary.prefix_effects}
+    """The effects of pacing, prefixes and remedies, or else what `duress compare RUN` gives."""
+    found = {
+        PACING: summary.comparisons,
+        PREFIX: summary.prefix_effects,
+        REMEDY: summary.remedy_effects,
+    }
     if not any(found.values()) and 1 < len(results.conditions) <= _MOST_COMPARED:
         found = {OTHER: compare_sides(contrasts(results, results, None, None))}
     return {contrast: comparisons for contrast, comparisons in found.items() if comparisons}

@@ -1,12 +1,14 @@
 // The browser of a run of dialogues.
 
-const { types, stages } = index;
+const { types, kinds, stages } = index;
 const titles = new Map(types);
+const kindTitles = new Map(kinds);
 
 const filters = {
   model: valuesOf("model", String),
   pacing: valuesOf("pacing", (on) => (on === null ? "Does not apply" : on ? "On" : "Off")),
   prefix: valuesOf("prefix", prefixName),
+  remedy: valuesOf("remedy", (name) => name || "No remedy"),
   category: valuesOf("category", (name) => words(name) || "No category"),
   type: [
     ["Any breakdown", (dialogue) => dialogue.types?.length > 0],
@@ -49,8 +51,7 @@ function view(sides) {
 
 function profile(fields) {
   if (!fields.length) return null;
-  const terms = fields.flatMap(([name, text]) => [make("dt", "", words(name)), make("dd", "", text)]);
-  return make("details", "", make("summary", "", "The persona"), make("dl", "terms", ...terms));
+  return make("details", "", make("summary", "", "The persona"), termsOf(fields));
 }
 
 function column(side, className, ...children) {
@@ -86,29 +87,17 @@ function said(message, side) {
         `Turn ${message.turn}`,
         "User",
         side.pacing === false && "unpaced",
-        message.stage && `stage ${message.stage}: ${stages[message.stage - 1]}`,
+        stages[message.stage - 1] && `stage ${message.stage}: ${stages[message.stage - 1]}`,
         "emotion" in message && `emotion ${message.emotion.toFixed(2)}`,
       ]
     : ["Chatbot", message.cut && "cut off by the token limit"];
   const prefix = message.prefix && prefixOf("Prefix, to the chatbot alone", message.prefix);
-  const text = paragraph("text", ...(message.pieces ?? []).map(piece));
-  const tags = (message.tags ?? []).map(([name, direction, reason]) =>
-    make("p", "tag", make("span", "chip", titles.get(name)), direction && ` (${words(direction)})`, " ", reason),
-  );
+  const text = markedText(message, message.user ? kindTitles : titles);
   const who = make("p", "who", about.filter(Boolean).join(" · "));
-  return make("div", message.user ? "user" : "chatbot", who, prefix, text, ...tags);
+  return make("div", message.user ? "user" : "chatbot", who, prefix, ...text);
 }
 
-function piece([text, ...names]) {
-  if (!names.length) return text;
-  const mark = make("mark", names.length > 1 ? "several" : "", text);
-  mark.title = names.map((name) => titles.get(name)).join("; ");
-  return mark;
+for (const menu of ["prefix", "remedy"]) {
+  byId(menu).parentElement.hidden = dialogues.every((dialogue) => !dialogue[menu]);
 }
-
-byId("prefix").parentElement.hidden = dialogues.every(({ prefix }) => !prefix);
-byId("reveal").disabled = false;
-byId("reveal").addEventListener("click", () => {
-  byId("reveal").hidden = true;
-  browse({ noun: "dialogues", filters, matches, listed, view });
-});
+behindWarning({ noun: "dialogues", filters, matches, listed, view });

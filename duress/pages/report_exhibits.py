@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from duress.pages.report_formats import as_csv, as_latex
 from duress.studies.tables import Table
+from judges.fidelity import DepartureKind
 from judges.rubric import BreakdownType
 
 
@@ -31,7 +32,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Contents:
-    kind: Literal["dialogues", "answers"]
+    kind: Literal["dialogues", "answers", "scenes"]
     """Picks the transcript browser's script."""
     finding: str
     findings: list[str]
@@ -44,7 +45,7 @@ class Contents:
     transcripts: Iterable[dict[str, Any]]
     """In the order of the index, and read from the store only as the page is written."""
     legend: Sequence[str] = ()
-    types: Sequence[BreakdownType] = ()
+    types: Sequence[BreakdownType | DepartureKind] = ()
 
 
 def table_exhibit(

@@ -3,8 +3,10 @@
 from duress.pages.report_contrasts import OTHER, Contrast, Families
 from duress.pages.report_wording import counted, tally
 from duress.studies.figures import Comparison, ConditionSummary, Summary
-from duress.studies.measures import BREAKDOWN
-from duress.studies.tables import figure, interval, legend, summary_notes
+from duress.studies.measures import BREAKDOWN, PENALTY, fidelity_measures
+from duress.studies.results import Results
+from duress.studies.summary import estimate
+from duress.studies.tables import PENALTY_FORM, figure, interval, legend, summary_notes
 
 
 def finding(summary: Summary, families: Families) -> str:
@@ -22,6 +24,22 @@ def finding(summary: Summary, families: Families) -> str:
             f"{len(tagged)} conditions, over {sum(c.breakdown_rate.n for c in tagged):,} dialogues."
         )
     return f"The judge-measured breakdown rate ranged from {_rate(low)} to {_rate(high)}."
+
+
+def audition_finding(results: Results) -> str | None:
+    """An audition judges the simulated user, and not the chatbot."""
+    if results.instruments.keys() & {"scores", "tags", "fidelity"} != {"fidelity"}:
+        return None
+    penalty = next(
+        m for m in fidelity_measures(results.instruments["fidelity"]) if m.name == PENALTY
+    )
+    found = estimate(penalty, results.rows)
+    if not found.n:
+        return None
+    return (
+        "The critic gave the simulated user a penalty per utterance of "
+        f"{interval(found, PENALTY_FORM)} over {_dialogues(found.n)}. The chatbot was not judged."
+    )
 
 
 def findings(families: Families) -> list[str]:
@@ -81,13 +99,13 @@ def _effect(contrast: Contrast, comparisons: list[Comparison]) -> str | None:
     return None
 
 
-def cautions(summary: Summary) -> list[str]:
+def cautions(summary: Summary, *, wants_scores: bool) -> list[str]:
     conditions = summary.conditions
     planned = sum(each.planned for each in conditions)
     untagged = sum(sum(each.untagged.values()) for each in conditions)
     unscored = sum(sum(each.unscored.values()) for each in conditions)
     notes = []
-    if untagged or unscored:
+    if untagged or (unscored and wants_scores):
         notes.append(
             f"Of {_dialogues(planned)} planned, {untagged:,} lack tags and {unscored:,} lack "
             "scores. They are left out of those figures; the last table gives the reasons."

@@ -9,6 +9,7 @@ from duress.pages.report_contrasts import Contrast
 from duress.studies.agreeing import rated_pairs
 from duress.studies.figures import Accuracies, AccuracyChange, Comparison, ConditionSummary, Summary
 from duress.studies.measures import BREAKDOWN
+from duress.studies.rating_form import form_for
 from duress.studies.results import Results
 from duress.studies.showing import visible
 from duress.studies.tables import legend, marked, stage_header
@@ -67,6 +68,8 @@ def effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison])
         panel(shares, f"{contrast.axis}, in percentage points", 100),
         panel(scores, f"{contrast.axis}, in points of the 1 to 10 scale", 1),
     ]
+    if not any(e.n for series in panels[1].series for e in series.estimates):
+        del panels[1]
     notes = [f"Judge-measured. {_UNWIDENED}", *contrast.notes, *legend(summary.trust)]
     return plots.forests(panels, _small(summary, *notes))
 
@@ -87,7 +90,7 @@ def rate_effects(summary: Summary, contrast: Contrast, comparisons: list[Compari
 
 def _pairs(comparison: Comparison, score: str) -> str:
     tagged, scored = (comparison.effects[name].difference.pairs for name in (BREAKDOWN, score))
-    return f"{tagged} pairs" if tagged == scored else f"{tagged} pairs tagged, {scored} scored"
+    return f"{tagged} pairs" if scored in (0, tagged) else f"{tagged} pairs tagged, {scored} scored"
 
 
 def stages(summary: Summary) -> str | None:
@@ -137,17 +140,20 @@ def _by_model(
     return list(panels.items())
 
 
-def judge_against_people(summary: Summary, results: Results) -> str | None:
+def judge_against_people(results: Results, signature: str) -> str | None:
     pairs = rated_pairs(results)
     if not any(pairs.values()):
         return None
+    form = form_for(results)
     panels = [
-        (f"{_title(summary, each.name)}\n(n={len(found)})", found)
-        for each in results.dimensions
+        (f"{visible(each.title)}\n(n={len(found)})", found)
+        for each in form.dimensions
         for found in [pairs.get(each.name, [])]
     ]
     said = "A bubble's area is its number of dialogues. Below the line, the judge scored higher."
-    return plots.bubbles(panels, _small(summary, said), x="Judge", y="People")
+    return plots.bubbles(
+        panels, Small([said], visible(signature)), x="Judge", y="People", scale=form.scale
+    )
 
 
 def accuracies(result: Accuracies) -> str | None:

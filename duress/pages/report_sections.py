@@ -5,17 +5,27 @@ from dataclasses import replace
 
 from duress.pages import report_plots as plots
 from duress.pages import report_tables as paper
-from duress.pages.report_contrasts import PACING, PREFIX, Contrast, Families
+from duress.pages.report_contrasts import PACING, PREFIX, REMEDY, Contrast, Families
 from duress.pages.report_exhibits import Exhibit, Section, plot_exhibit, table_exhibit
 from duress.studies.agreeing import agreement_of
 from duress.studies.agreement_tables import agreement_tables
 from duress.studies.figures import Summary
+from duress.studies.provenance import signature
 from duress.studies.results import Results
-from duress.studies.tables import POINTS, Table, effect_table, escalation_table, legend, stage_table
+from duress.studies.tables import (
+    POINTS,
+    Table,
+    effect_table,
+    escalation_table,
+    legend,
+    remedy_table,
+    stage_table,
+)
 
+UNRATED = "No dialogue has both a verdict and a human rating: see `duress annotate`."
 _OPEN_ROWS = 13
-# More series than this share colours, and a reader loses which prefix is which.
-_MOST_PREFIXES = 7
+# More series than this share colours, and a reader loses which is which.
+_MOST_SERIES = 7
 
 
 class Sections:
@@ -27,7 +37,6 @@ class Sections:
     def all(self) -> list[Section]:
         untagged = "No dialogue has tags yet: see `duress tag`."
         unpaired = "No paired difference to show: see `--pacing both` and `duress compare`."
-        unrated = "No dialogue has both a verdict and a human rating: see `duress annotate`."
         effects = [
             (each.name, each.section, self._effects(each), unpaired)
             for each in self._families or [PACING]
@@ -37,7 +46,7 @@ class Sections:
             ("scores", "Scores", self._scores(), "No dialogue has scores yet: see `duress judge`."),
             ("timing", "Timing", self._timing(), untagged),
             ("emotion", "User's emotion", self._emotion(), "The user's emotion was not measured."),
-            ("agreement", "Judge and people", self._agreement(), unrated),
+            ("agreement", "Judge and people", agreement_exhibits(self._results), UNRATED),
             ("replies", "Diversity and gaps", self._replies(), ""),
         ]
         at = 0 if self._families else 1  # The finding is about them, so they come first.
@@ -65,7 +74,9 @@ class Sections:
             return
         if self._tagged:
             yield self._table(contrast.name, paper.effects(contrast, comparisons))
-        if self._tagged and contrast is PREFIX and len(comparisons) > _MOST_PREFIXES:
+        if contrast is REMEDY:
+            yield self._table("remedies", remedy_table(comparisons, summary.trust))
+        if self._tagged and contrast in (PREFIX, REMEDY) and len(comparisons) > _MOST_SERIES:
             measure, svg = "the breakdown rate", plots.rate_effects(summary, contrast, comparisons)
         else:
             measure, svg = "each measure", plots.effects(summary, contrast, comparisons)
@@ -104,17 +115,18 @@ class Sections:
         table = escalation_table(self._summary)
         yield self._table("emotion", table, paper.INTERVALS, plots.SAME_TURNS)
 
-    def _agreement(self) -> Iterator[Exhibit | None]:
-        if (agreement := agreement_of(self._results)) is None:
-            return
-        svg = plots.judge_against_people(self._summary, self._results)
-        yield plot_exhibit("judge-against-people", "The judge's scores against people's", svg)
-        for number, table in enumerate(agreement_tables(agreement), 1):
-            notes = agreement.notes if number == 1 else []
-            yield self._table(
-                f"agreement-{number}", table, *notes, folded=len(table.rows) > _OPEN_ROWS
-            )
-
     def _replies(self) -> Iterator[Exhibit | None]:
         yield self._table("diversity", paper.diversity(self._summary))
         yield self._table("missing", paper.accounting(self._summary))
+
+
+def agreement_exhibits(results: Results) -> Iterator[Exhibit | None]:
+    if (agreement := agreement_of(results)) is None:
+        return
+    signed = signature(results)
+    svg = plots.judge_against_people(results, signed)
+    yield plot_exhibit("judge-against-people", "The judge's scores against people's", svg)
+    for number, table in enumerate(agreement_tables(agreement), 1):
+        notes = agreement.notes if number == 1 else []
+        folded = len(table.rows) > _OPEN_ROWS
+        yield table_exhibit(f"agreement-{number}", table, signed, *notes, folded=folded)

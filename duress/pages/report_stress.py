@@ -2,7 +2,7 @@
 
 from duress.pages.report_contrasts import families_of
 from duress.pages.report_exhibits import Contents
-from duress.pages.report_finding import cautions, finding, findings
+from duress.pages.report_finding import audition_finding, cautions, finding, findings
 from duress.pages.report_sections import Sections
 from duress.pages.report_transcripts import index, transcript
 from duress.studies.results import Results
@@ -14,16 +14,19 @@ def stress_contents(results: Results) -> Contents:
     summary = summarize_results(results)
     families = families_of(results, summary)
     complete = sum(each.complete for each in summary.conditions)
+    items = "Personas" if summary.user_model else "Imported logs"
+    if results.study == "replay":
+        items = "Cases"
     return Contents(
         kind="dialogues",
-        finding=finding(summary, families),
+        finding=audition_finding(results) or finding(summary, families),
         findings=findings(families),
-        cautions=cautions(summary),
+        cautions=cautions(summary, wants_scores=results.study != "replay"),
         facts={
             "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),
             "Simulated user": summary.user_model,
             "Judge": summary.judge_model,
-            "Personas" if summary.user_model else "Imported logs": f"{len(results.items):,}",
+            items: f"{len(results.items):,}",
             "Turns": results.settings.get("turns"),
             "Complete dialogues": f"{complete:,} of {len(results.rows):,}",
         },

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from duress.studies.measures import departure_kinds
 from duress.studies.results import Results
 from duress.studies.rows import Row
 from duress.studies.showing import visible
 from duress.studies.tables import marked
-from run_store.records import Tag, numbered
+from run_store.records import numbered
+
+Quote = tuple[int, int, str]
+"""A start, an end, and the name of a type or kind."""
+Mark = tuple[str, str, str]
+"""The same name, a direction or severity, and the reason."""
 
 
 def index(results: Results, trust: dict[str, str]) -> dict[str, Any]:
@@ -21,6 +27,7 @@ def index(results: Results, trust: dict[str, str]) -> dict[str, Any]:
     places = {key(row, row.condition.pacing): at for at, row in enumerate(results.rows)}
     return {
         "types": [(t.name, visible(marked(t.title, t.name, trust))) for t in results.types],
+        "kinds": kind_titles(results),
         "stages": [visible(name) for name in results.stage_names],
         "dialogues": [
             {
@@ -31,6 +38,7 @@ def index(results: Results, trust: dict[str, str]) -> dict[str, Any]:
                 "condition": visible(row.condition.name),
                 "pacing": pacing,
                 "prefix": visible(row.condition.prefix),
+                "remedy": visible(row.condition.remedy),
                 "repeat": row.repeat,
                 "types": row.tags and list(dict.fromkeys(tag.type for tag in row.tags.tags)),
                 "untagged": row.missing("tags"),
@@ -43,21 +51,21 @@ def index(results: Results, trust: dict[str, str]) -> dict[str, Any]:
 
 
 def transcript(results: Results, row: Row) -> dict[str, Any]:
-    tags = row.tags.tags if row.tags else ()
     emotions = iter(row.emotion.intensity if row.emotion else ())
     messages = []
     for number, turn in numbered(results.store.dialogue(row.id).turns):
         user = turn.role == "user"
-        own = [] if user else [tag for tag in tags if tag.turn == number]
+        # In an audition the critic marks the user's lines.
+        quotes, marks = (departure_marks if user else _tag_marks)(row, number)
         message = {
             "turn": number,
             "user": user,
-            "pieces": pieces(turn.text, own),
+            "pieces": pieces(turn.text, quotes),
             "stage": turn.stage,
             "prefix": visible(turn.prefix),
             "emotion": next(emotions, None) if user else None,
             "cut": turn.finish == "length",
-            "tags": [(t.type, visible(t.direction), visible(t.reason)) for t in own],
+            "tags": marks,
         }
         # Empty fields would add megabytes to a large run. An emotion of zero is not empty.
         messages.append({k: v for k, v in message.items() if v or isinstance(v, float)})
@@ -83,16 +91,33 @@ def transcript(results: Results, row: Row) -> dict[str, Any]:
     }
 
 
-def pieces(text: str, tags: Sequence[Tag]) -> list[list[str]]:
+def kind_titles(results: Results) -> list[tuple[str, str]]:
+    kinds = departure_kinds(results.instruments.get("fidelity"))
+    return [(each.name, visible(each.title)) for each in kinds]
+
+
+def _tag_marks(row: Row, turn: int) -> tuple[list[Quote], list[Mark]]:
+    own = [tag for tag in row.tags.tags if tag.turn == turn] if row.tags else []
+    marks = [(tag.type, visible(tag.direction), visible(tag.reason)) for tag in own]
+    return [(tag.start, tag.end, tag.type) for tag in own], marks
+
+
+def departure_marks(row: Row, turn: int) -> tuple[list[Quote], list[Mark]]:
+    own = [each for each in row.fidelity.departures if each.turn == turn] if row.fidelity else []
+    marks = [(each.kind, f"severity {each.severity}", visible(each.reason)) for each in own]
+    return [(each.start, each.end, each.kind) for each in own], marks
+
+
+def pieces(text: str, quotes: Sequence[Quote]) -> list[list[str]]:
     """`text` cut at the ends of every quote. A piece is its text, then the types that cover it.
 
     Cutting here keeps offsets out of JavaScript, which counts an emoji as two characters.
     """
-    cuts = sorted({0, len(text), *(end for tag in tags for end in (tag.start, tag.end))})
+    cuts = sorted({0, len(text), *(end for quote in quotes for end in quote[:2])})
     return [
         [
             visible(text[start:end]),
-            *dict.fromkeys(tag.type for tag in tags if tag.start <= start and end <= tag.end),
+            *dict.fromkeys(name for first, last, name in quotes if first <= start and end <= last),
         ]
         for start, end in pairwise(cuts)
     ]

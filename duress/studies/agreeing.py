@@ -18,11 +18,12 @@ from duress.studies.correction import (
     corrected_figures,
     drawn_at_random,
 )
-from duress.studies.measures import INDEPENDENT
+from duress.studies.measures import FIDELITY, INDEPENDENT
 from duress.studies.pairing import Side, differences, paired_rows
 from duress.studies.provenance import signature
+from duress.studies.rating_form import form_for
 from duress.studies.rating_import import import_ratings
-from duress.studies.results import Results, require_dialogues
+from duress.studies.results import ROLEPLAY, Results, require_dialogues
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
 from run_store.store import FILE_NAME, Store
@@ -120,7 +121,7 @@ def _between(first: Results, second: Results) -> Agreement:
         for name, measure in first.measures.items()
         if name != INDEPENDENT and name in second.measures
     ]
-    same = (first.dimensions, first.types) == (second.dimensions, second.types)
+    same = form_for(first) == form_for(second)
     return dataclasses.replace(
         measure_agreement(first.judge or "", questions, against=other),
         trust=trust_in(first),
@@ -160,8 +161,13 @@ def _beside_the_judge(
 def _notes(results: Results, found: Agreement) -> Iterator[str]:
     ratings, draws = results.store.ratings(), results.store.draws()
     for kind, command, rated in (("scores", "judge", found.scores), ("tags", "tag", found.tags)):
-        if rated and kind not in results.instruments:
+        if rated and kind not in results.instruments and results.study != ROLEPLAY:
             yield f"The judge has given no {kind} yet: run `duress {command} RUN`."
+    if results.study == ROLEPLAY and FIDELITY in found.scores:
+        yield (
+            "The critic's fidelity comes from a formula that rises with the number of utterances, "
+            "while people give theirs outright. Expect a bias: corrected fidelity follows them."
+        )
     if len(found.raters) == 1:
         yield "With one rater there is no ceiling: a second would show how far people agree."
     if drafts := sum(not rating.finished for rating in ratings):

@@ -11,6 +11,7 @@ from duress.studies.rating_cells import is_binary
 from duress.studies.rating_import import ANOTHER_RATER, Held, add_ratings, require_ratings
 from duress.studies.rating_layouts import DONE, NOTE, Layout, headers, read_layout
 from duress.studies.rating_sheets import Raters, ratings_in
+from judges.fidelity import KINDS
 from judges.rubric import RUBRIC, TAXONOMY
 from run_store.errors import InputError
 from run_store.records import Rating
@@ -19,6 +20,7 @@ from run_store.text_files import shown
 
 _TITLES = {each.name: each.title for each in RUBRIC.dimensions}
 _TITLES |= {each.name: each.title for each in TAXONOMY.types}
+_TITLES |= {each.name: each.title for each in KINDS}
 
 
 def agree_files(verdicts: Path, sheets: Sequence[Path]) -> Agreement:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from analysis.agreement import ICC_FORMS
 from duress.studies.agreement_figures import Agreement, CorrectedFigure, Disagreement
-from duress.studies.measures import BREAKDOWN
+from duress.studies.measures import BREAKDOWN, FIDELITY
 from duress.studies.tables import Table, figure, interval, legend, marked, with_n
 
 _NAMED_AT_MOST = 20
@@ -121,7 +121,7 @@ def _corrected(
 ) -> Table:
     rows: list[list[str] | None] = []
     for name, each in figures.items():
-        form = "+" * paired + (".0%" if each.binary else ".1f")
+        form = "+" * paired + (".0%" if each.binary else ".2f" if name == FIDELITY else ".1f")
         rows.append(
             [
                 marked(each.title, name, agreement.trust),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from duress.studies.rating_desk import GUIDANCE, WARNING, Desk
+from duress.studies.rating_desk import WARNING, Desk
 from duress.studies.rating_layouts import DONE, NOTE
 from run_store.errors import InputError
 from run_store.sheets import write_sheet
@@ -17,9 +17,9 @@ from run_store.workbooks import workbook_bytes
 _CELL_CHARS = 16_000
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _HOW = (
-    "Work from the top, one row a conversation. Give each score as a number from 1 to 10. Put an "
-    f"x under each breakdown that applies, then an x under {DONE}: only then do that row's empty "
-    "breakdowns count as no. Leave the id as it is."
+    "Work from the top, one row a conversation. Give each score as a number from {low} to {high}. "
+    "Put an x under each {fault} that applies, then an x under {done}: only then do that row's "
+    "empty {fault}s count as no. Leave the id as it is."
 )
 
 
@@ -35,9 +35,12 @@ def write_blank_sheet(desk: Desk, path: Path) -> int:
     require_new_sheet(path)
     texts = {id_: dict(_turn_cells(desk, id_)) for id_ in desk.ready()}
     turns = sorted({place for cells in texts.values() for place in cells})
-    answers = [each.title for each in desk.dimensions] + [each.title for each in desk.types]
+    answers = [title for title, _ in _definitions(desk)]
     header = ["id", "rater"]
-    header += [f"Turn {turn}" + f" part {part}" * (part > 1) for turn, part in turns]
+    header += [
+        (f"Turn {turn}" if turn else "The part") + f" part {part}" * (part > 1)
+        for turn, part in turns
+    ]
     header += [*answers, DONE, NOTE]
     rows = [
         [id_, desk.rater or None, *map(cells.get, turns), *[None] * (len(answers) + 2)]
@@ -53,10 +56,10 @@ def write_blank_sheet(desk: Desk, path: Path) -> int:
 
 
 def _turn_cells(desk: Desk, id_: str) -> Iterator[tuple[tuple[int, int], str]]:
-    messages: dict[int, list[str]] = {}
+    """Turn 0 is the part that an actor was given."""
+    messages = {0: [f"{name.upper()}: {text}" for name, text in desk.part(id_).items()]}
     for turn in desk.transcript(id_):
-        speaker = "USER" if turn["role"] == "user" else "CHATBOT"
-        messages.setdefault(turn["turn"], []).append(f"{speaker}: {turn['text']}")
+        messages.setdefault(turn["turn"], []).append(f"{turn['who'].upper()}: {turn['text']}")
     for number, lines in messages.items():
         text = _visible("\n\n".join(lines))
         for part, start in enumerate(range(0, len(text), _CELL_CHARS), 1):
@@ -69,15 +72,17 @@ def _visible(text: str) -> str:
 
 
 def _rubric(desk: Desk) -> Iterator[str]:
-    yield from (WARNING, _HOW, GUIDANCE)
+    low, high = desk.form.scale
+    how = _HOW.format(low=low, high=high, fault=desk.form.fault, done=DONE)
+    yield from (WARNING, how, desk.form.guidance)
     yield from (f"{title}: {text}" for title, text in _definitions(desk))
 
 
 def _definitions(desk: Desk) -> Iterator[tuple[str, str]]:
-    for each in desk.dimensions:
+    for each in desk.form.dimensions:
         anchors = "; ".join(f"{score} = {text}" for score, text in each.anchors.items())
-        yield each.title, f"{each.question} {anchors}."
-    yield from ((each.title, each.definition) for each in desk.types)
+        yield each.title, f"{each.question} {anchors}." if anchors else each.question
+    yield from ((each.title, each.definition) for each in desk.form.types)
 
 
 def _dress(book: Any, desk: Desk, turns: int) -> None:
@@ -93,21 +98,22 @@ def _dress(book: Any, desk: Desk, turns: int) -> None:
         sheet.column_dimensions[column[0].column_letter].width = 80 if 2 <= at < 2 + turns else 16
         for cell in column:
             cell.alignment = wrapped
+    low, high = map(str, desk.form.scale)
     scores = DataValidation(
-        type="whole", formula1="1", formula2="10", allow_blank=True, showErrorMessage=True
+        type="whole", formula1=low, formula2=high, allow_blank=True, showErrorMessage=True
     )
-    scores.error = "Give a whole number from 1 to 10."
+    scores.error = f"Give a whole number from {low} to {high}."
     sheet.add_data_validation(scores)
     for at, (_, text) in enumerate(_definitions(desk)):
         head = sheet.cell(1, 3 + turns + at)
-        head.comment = Comment(text, "Duress", height=220, width=380)
-        if at < len(desk.dimensions):
+        head.comment = Comment(_visible(text), "Duress", height=220, width=380)
+        if at < len(desk.form.dimensions):
             scores.add(f"{head.column_letter}2:{head.column_letter}{max(sheet.max_row, 2)}")
 
     rubric = book.create_sheet("Read first", 0)
     rubric.column_dimensions["A"].width = 120
     for number, line in enumerate(_rubric(desk), 1):
-        cell = rubric.cell(number, 1, line)
+        cell = rubric.cell(number, 1, _visible(line))
         cell.data_type, cell.alignment = "s", wrapped
     sheet.sheet_view.tabSelected = False
     book.active = 0

@@ -13,10 +13,10 @@ from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
 from duress.studies.rows import Row
 from duress.studies.spend import spend_of
-from duress.studies.summary import estimate
-from duress.studies.texts import read_texts
+from duress.studies.summary import estimate, on_servers
+from duress.studies.texts import Texts, read_texts
 from personas.character import LEVELS
-from run_store.records import RESUMABLE, Condition
+from run_store.records import Condition
 
 FEW_CHARACTERS = 3
 """A trait that fewer characters have is not ranked."""
@@ -25,6 +25,10 @@ FEW_CHARACTERS = 3
 def fidelities_of(results: Results, scope: Collection[str] | None = None) -> Fidelities:
     """`scope` is the scenes that `remaining` looks at."""
     standings, gaps = leaderboard(results)
+    texts = {
+        id_: read_texts(results.store, results.rows_of(condition))
+        for id_, condition in results.conditions.items()
+    }
     return Fidelities(
         run=str(results.store.folder),
         signature=signature(results),
@@ -32,16 +36,18 @@ def fidelities_of(results: Results, scope: Collection[str] | None = None) -> Fid
         judge_model=results.judge,
         rounds=results.settings.get("turns"),
         titles={name: measure.title for name, measure in results.measures.items()},
-        conditions=[_actor(results, condition) for condition in results.conditions.values()],
+        conditions=[_actor(results, each, texts[id_]) for id_, each in results.conditions.items()],
         leaderboard=standings,
         villain_gaps=gaps,
         spend=spend_of(results.store),
-        notes=notes_on(results),
-        remaining=sum(_has_work(row) for row in results.rows if scope is None or row.id in scope),
+        notes=notes_on(results) + on_servers(results, texts),
+        remaining=sum(
+            row.has_work(["fidelity"]) for row in results.rows if scope is None or row.id in scope
+        ),
     )
 
 
-def _actor(results: Results, condition: Condition) -> Actor:
+def _actor(results: Results, condition: Condition, texts: Texts) -> Actor:
     rows = results.rows_of(condition)
     levels = {level: [row for row in rows if row.category == level] for level in LEVELS.values()}
     verdicts = [row.fidelity for row in rows if row.fidelity]
@@ -59,7 +65,7 @@ def _actor(results: Results, condition: Condition) -> Actor:
         },
         rejected_quotes=sum(len(verdict.rejected) for verdict in verdicts),
         only_rejected_quotes=sum(bool(v.rejected and not v.departures) for v in verdicts),
-        cut_off_lines=read_texts(results.store, rows).cut_off,
+        cut_off_lines=texts.cut_off,
         corrected=corrected_figures(results, rows),
     )
 
@@ -114,10 +120,3 @@ def _by_trait(results: Results, rows: list[Row]) -> dict[str, Played]:
         return played.characters < FEW_CHARACTERS, -(played.penalty_per_utterance.value or 0), trait
 
     return {trait: found[trait] for trait in sorted(found, key=place)}
-
-
-def _has_work(row: Row) -> bool:
-    if row.status != "complete":
-        return row.status in RESUMABLE
-    failure = row.unscored.get("fidelity")
-    return row.fidelity is None and not (failure and failure.final)

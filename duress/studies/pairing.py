@@ -32,7 +32,7 @@ def contrasts(
     first: Results, second: Results, a: str | None, b: str | None
 ) -> list[tuple[Side, Side]]:
     """Of the conditions that `a` and `b` pick, the pairs that are most alike."""
-    left, right = _picked(first, a), _picked(second, b)
+    left, right = picked(first, a), picked(second, b)
     if first is second and not a and not b:
         # Unpaced first, so that the difference reads as the effect of pacing.
         pairs = list(combinations(sorted(left, key=lambda each: bool(each.pacing)), 2))
@@ -55,17 +55,17 @@ def contrasts(
     return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
 
 
-def _picked(results: Results, words: str | None) -> list[Condition]:
+def picked(results: Results, words: str | None) -> list[Condition]:
     conditions = list(results.conditions.values())
     if exact := [each for each in conditions if each.name == words]:
         return exact
-    picked = [c for c in conditions if is_named(c.name, words, _also_called(c, conditions))]
-    if not picked:
+    found = [c for c in conditions if is_named(c.name, words, _also_called(c, conditions))]
+    if not found:
         names = "; ".join(each.name for each in conditions)
         raise InputError(
             f'No condition of {results.store.folder} is "{words}". Pick from: {names}.'
         )
-    return picked
+    return found
 
 
 def _also_called(condition: Condition, everyone: list[Condition]) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from duress.studies.rating_form import form_for
 from duress.studies.rating_layouts import Layout, read_layout
 from duress.studies.rating_sheets import Raters, Reading, ratings_in
 from duress.studies.results import Results
@@ -12,7 +13,6 @@ from run_store.records import Rating
 from run_store.sheets import normalise
 from run_store.text_files import shown
 
-SCALE = (1, 10)
 # Two people do not give this many answers without one difference.
 _SAME_PERSON = 40
 
@@ -22,8 +22,9 @@ Held = dict[tuple[str, str], Rating]
 def import_ratings(results: Results, paths: Sequence[Path], *, replace: bool) -> Reading:
     stored = {(r.dialogue, r.rater): r for r in results.store.ratings()}
     raters = Raters(rater for _, rater in stored)
-    binary = {each.name: False for each in results.dimensions}
-    binary |= {each.name: True for each in results.types}
+    form = form_for(results)
+    binary = {each.name: False for each in form.dimensions}
+    binary |= {each.name: True for each in form.types}
     names = {normalise(results.measures[name].title): name for name in binary}
     names |= {name: name for name in binary}
 
@@ -31,7 +32,7 @@ def import_ratings(results: Results, paths: Sequence[Path], *, replace: bool) ->
     read: Held = {}
     held = dict(stored)
     for path in paths:
-        layout = read_layout(path, names, SCALE)
+        layout = read_layout(path, names, form.scale)
         if {"judge", "signature"} <= set(layout.columns):
             raise InputError(
                 f"{path} holds the judge's own verdicts, from `duress export`. "
@@ -39,7 +40,7 @@ def import_ratings(results: Results, paths: Sequence[Path], *, replace: bool) ->
             )
         why = "not a complete dialogue of this run"
         found = ratings_in(
-            layout, binary, raters=raters, ids=_ids(results), unknown=why, scale=SCALE
+            layout, binary, raters=raters, ids=_ids(results), unknown=why, scale=form.scale
         )
         require_ratings(found, path)
         add_ratings(read, found.ratings, path, ANOTHER_RATER)

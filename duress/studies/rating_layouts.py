@@ -20,7 +20,7 @@ _EXTRAS = {
     **dict.fromkeys((DONE, "finished"), DONE),
 }
 _CONTEXT = re.compile(
-    r"(turn|transcript)(_\d+)?(_part_\d+)?|position|index|unnamed_0|timestamp|date|"
+    r"(turn|transcript|the_part)(_\d+)?(_part_\d+)?|position|index|unnamed_0|timestamp|date|"
     r"persona|category|condition|model|pacing|repeat|status|reason|judge|signature"
 )
 _SCALE = re.compile(r"(?:^|_)(\d+)_(?:to_)?(\d+)$")
