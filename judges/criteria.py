@@ -19,6 +19,7 @@ _FLAGS = {"dimensions": "--rubric", "types": "--taxonomy"}
 _SCALE = [str(score) for score in range(1, 11)]
 _SHIPPED = {each.name: each for each in RUBRIC.dimensions + TAXONOMY.types}
 _OWN_FAMILY = "Your own"
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _ONLY_THE_TRADEOFF = re.compile(r" for every type but \w+")
 
 
@@ -137,7 +138,7 @@ def _title(name: str, own: _OwnDimension | _OwnType) -> str:
     if not own.title and name in _SHIPPED:
         return _SHIPPED[name].title
     words = own.title or own.name[0].upper() + own.name[1:].replace("_", " ")
-    return " ".join("".join(c if c.isprintable() else " " for c in words).split())
+    return _BLANKS.sub(" ", words).strip()
 
 
 def _merged(

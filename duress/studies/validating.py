@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from analysis.estimates import Estimate, rate
 from duress.studies import trust
@@ -14,7 +15,9 @@ from duress.studies.results import Results
 from duress.studies.rows import Row
 from duress.studies.runner import default_folder, usual_concurrency
 from duress.studies.summary import summarize_results
+from duress.studies.terms import Calling, on_terms
 from judges.contrast import Case, Member, cases, fingerprint
+from judges.criteria import load_criteria
 from judges.rubric import BreakdownType
 from run_store.chat_logs import ChatLog
 from run_store.records import Tag
@@ -80,17 +83,24 @@ def validate(
     concurrency: int | None = None,
     out: StrPath | None = None,
     config: StrPath | None = None,
+    taxonomy: StrPath | None = None,
+    **terms: Unpack[Calling],
 ) -> Validation:
-    """Measure a judge's tags on the contrast set, or resume that, and remember the outcome."""
+    """Measure a judge's tags on the contrast set, or resume that, and remember the outcome.
+
+    The set has no pairs for a `taxonomy`'s own types, so only their false alarms are measured.
+    """
+    criteria = load_criteria(None, Path(taxonomy) if taxonomy else None, {})
     spec = load_config(config).spec(judge_model)
     concurrency = usual_concurrency(concurrency, [spec])
     logs = [ChatLog(c.id, f"contrast-{c.member}", c.category, c.turns) for c in cases("report")]
     usual = default_folder(spec.name)
-    with Store(Path(out or usual.with_name(f"validate-{usual.name}")), create=True) as store:
+    folder = Path(out or usual.with_name(f"validate-{usual.name}"))
+    with on_terms(**terms), Store(folder, create=True) as store:
         import_logs(store, logs, unnamed="contrast", study=STUDY)
         if "judge_model" not in store.settings():
             store.set(judge_model=spec.name)
-        judge_stored(store, spec, ["tags"], concurrency)
+        judge_stored(store, spec, ["tags"], concurrency, criteria)
         results = Results(store, spec.name)
         summary = summarize_results(results, kinds=["tags"])
         # What was on record before would contradict the figures of this validation.
