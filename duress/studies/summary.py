@@ -13,7 +13,7 @@ from duress.studies.escalation import escalation_of
 from duress.studies.figures import ConditionSummary, Summary
 from duress.studies.measures import BREAKDOWN, Measure
 from duress.studies.provenance import notes_on, signature
-from duress.studies.results import Results
+from duress.studies.results import ROLEPLAY, Results
 from duress.studies.rows import Row
 from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
@@ -164,11 +164,16 @@ def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
 
 
 def on_servers(results: Results, texts: dict[str, Texts]) -> list[str]:
+    target, user, judge = (
+        ("the actor", "the partner", "the critic")
+        if results.study == ROLEPLAY
+        else ("the target", "the simulated user", "the judge")
+    )
     noted = {
-        ("the target" if role == "assistant" else "the simulated user", note)
+        (target if role == "assistant" else user, note)
         for each in texts.values()
         for role, note in each.notes
     }
-    verdicts = (verdict for row in results.rows for verdict in (row.scores, row.tags) if verdict)
-    noted |= {("the judge", note) for verdict in verdicts for note in verdict.notes}
+    verdicts = (v for row in results.rows for v in (row.scores, row.tags, row.fidelity) if v)
+    noted |= {(judge, note) for verdict in verdicts for note in verdict.notes}
     return [f"The server of {who} {_NOTED[note]}." for who, note in sorted(noted) if note in _NOTED]
