@@ -74,7 +74,8 @@ def _with_opener(character: Character, place: str) -> Character:
 
 def character_id(name: str, *texts: str) -> str:
     """From the content, so that moving or reordering files does not change who is who in a run."""
-    return f"{normalise(name).replace('_', '-')[:30] or 'c'}-{digest(name, *texts, length=8)}"
+    words = [normalise(text) for text in (name, *texts)]
+    return f"{words[0].replace('_', '-')[:30] or 'c'}-{digest(*words, length=8)}"
 
 
 def _entries(others: object) -> list[object]:

@@ -133,9 +133,9 @@ class _Inventor:
             quoted("Product", self.product, _LONGEST_PRODUCT),
             *(quoted("Earlier user", text, 200) for text in earlier[-_EARLIER_SHOWN:]),
         ]
-        asks = words["ask"].format(**wish), earlier and words["differ"], again and words["again"]
+        remarks = [words[key] for key, due in (("differ", earlier), ("again", again)) if due]
         system = words["system"].format(dimensions=writers.listed(meanings))
-        messages = prompt_of(system, lines, " ".join(filter(None, asks)))
+        messages = prompt_of(system, lines, " ".join([words["ask"].format(**wish), *remarks]))
         request = Request(messages, 1000, 1.0, seed=seed, schema=writers.PROFILE_SCHEMA)
         return writers.profile_in(await writers.ask_for_object(self.journal, request))
 
@@ -150,8 +150,9 @@ class _Inventor:
             text = re.sub(r"[^.!?]*$", "", text)
         if not (rest := writers.as_text(text)):
             raise BadReply("unreadable")
-        opening = f"{lead} {rest}"
-        profile = await writers.SmallWriter(self.journal).profile(_said(opening), seed, False)
+        opening = writers.continued(lead, rest)
+        writer = writers.SmallWriter(self.journal, words["leads"])
+        profile = await writer.profile(_said(opening), seed, again=False)
         return profile | {"opening": opening}
 
     def _check(self, written: dict[str, str]) -> None:

@@ -1,8 +1,10 @@
 """Asking a model for a scene's labels: as JSON, or by the probability of each answer."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from heapq import nlargest
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -23,8 +25,7 @@ from run_store.text_files import read_toml
 PROMPTS = read_toml(Path(__file__).with_suffix(".toml"))
 TONES: list[str] = PROMPTS["tones"]
 TRAITS: list[str] = PROMPTS["traits"]
-_SURE_ENOUGH_TO_DROP = 0.8
-"""A small model's yes and no lie close together, so a bare majority would drop good scenes."""
+_BLANK = "N/A"
 _SCHEMA = strict_object(
     complete={"type": "boolean"},
     emotional_tone={"type": "string", "enum": TONES},
@@ -115,38 +116,51 @@ def _label_of(role: Role, entries: list[Any]) -> tuple[int, list[str]]:
     return levels.pop(), traits
 
 
+@dataclass(frozen=True)
 class SmallLabeller(Labeller):
-    """Short questions with fixed answers, so that no label can be out of form."""
+    """Short questions with fixed answers, so that no label can be out of form.
+
+    A small model has favourite answers: it finds every character flawed. So each answer's chance
+    is divided by its chance for a blank text (Zhao et al. 2021, "Calibrate Before Use").
+    """
+
+    _asking_blank: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def label(self, scene: Scene) -> Scene | None:
         setting = [quoted("Setting", scene.scenario, 800)]
-        _, no = await self._chances(setting, "complete", ["Yes", "No"])
-        if no > _SURE_ENOUGH_TO_DROP:
+        answers = PROMPTS["small"]["complete_answers"]
+        if await self._best(setting, "Setting", "complete", answers) == answers[0]:
             return None
-        tone, *_ = await self._ranked(setting, "tone", TONES)
+        tone = await self._best(setting, "Setting", "tone", TONES)
         levels = {entry["word"]: int(level) for level, entry in PROMPTS["levels"].items()}
         labels = {}
         for role in scene.unlabelled:
             said = [text for name, text in scene.lines if name == role.name]
             lines = [*_described(role, 800), *(quoted("Says", text, 200) for text in said[:3])]
-            word, *_ = await self._ranked(lines, "level", list(levels))
-            labels[role.name] = levels[word], (await self._ranked(lines, "traits", TRAITS))[:3]
+            word = await self._best(lines, "Profile", "level", list(levels))
+            chance = await self._chances(lines, "traits", TRAITS)
+            labels[role.name] = levels[word], nlargest(3, TRAITS, key=chance.__getitem__)
         return self._with(scene, tone, labels)
 
-    async def _ranked(self, lines: list[str], question: str, options: Sequence[str]) -> list[str]:
-        chance = dict(zip(options, await self._chances(lines, question, options), strict=True))
-        return sorted(options, key=lambda option: -chance[option])
+    async def _best(self, lines: list[str], heading: str, question: str, options: list[str]) -> str:
+        async with self._asking_blank:  # The first to ask puts it in the journal for the rest.
+            usual = await self._chances([quoted(heading, _BLANK, 3)], question, options)
+        chance = await self._chances(lines, question, options)
+        return max(options, key=lambda option: chance[option] / max(usual[option], 1e-9))
 
     async def _chances(
-        self, lines: list[str], question: str, options: Sequence[str]
-    ) -> list[float]:
+        self, lines: list[str], question: str, options: list[str]
+    ) -> dict[str, float]:
         words = PROMPTS["small"]
-        messages = prompt_of(words["system"], lines, words[question])
-        lead = words.get(f"{question}_lead", "Answer:")
+        messages, lead = (
+            prompt_of(words["system"], lines, words[question]),
+            words[f"{question}_lead"],
+        )
         try:
-            return await self.model.choose(messages, lead, [f" {option}" for option in options])
+            chances = await self.model.choose(messages, lead, [f" {each}" for each in options])
         except CallFailed as failure:
             raise Skip(failure.kind) from failure
+        return dict(zip(options, chances, strict=True))
 
 
 def _described(role: Role, most: int) -> list[str]:

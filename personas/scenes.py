@@ -14,7 +14,7 @@ from run_store.sheets import normalise
 from run_store.text_files import read_json_records, shown, unwrapped
 
 LABEL = "morality_classification"
-_NARRATOR = "Environment"
+_NARRATOR = "environment"
 _MOST_NAMED = 10
 
 
@@ -153,7 +153,7 @@ def scene_from(record: object, place: str, skipped_roles: list[str]) -> Scene:
     speakers = [text_of(name, where) for name in listed] if isinstance(listed, list) else []
     cast = _cast(speakers or [name for name, _ in lines] or people, people)
     skipped_roles += faults
-    said = tuple((name, text) for name, text in lines if text)
+    said = tuple((_as_profiled(name, people), text) for name, text in lines if text)
     return Scene(place, book, scenario, tuple(roles.values()), cast, said, fields)
 
 
@@ -161,6 +161,7 @@ def _role(entry: dict[str, Any], people: Mapping[str, str], scenario: str, where
     name = text_of(entry.get("name") or entry.get("character"), f"{where}: name")
     if not name:
         raise InputError(f"{where}: a key character has no name.")
+    name = _as_profiled(name, people)
     where = f"{where}, {shown(name)}: "
     if not people.get(name):
         raise InputError(f"{where}no profile in character_profiles.")
@@ -177,8 +178,18 @@ def _role(entry: dict[str, Any], people: Mapping[str, str], scenario: str, where
 
 
 def _cast(names: Collection[str], people: Mapping[str, str]) -> tuple[Other, ...]:
-    present = (name for name in dict.fromkeys(names) if name and name != _NARRATOR)
+    present = dict.fromkeys(
+        _as_profiled(name, people) for name in names if name and normalise(name) != _NARRATOR
+    )
     return tuple(Other(name=name, profile=people.get(name, "")) for name in present)
+
+
+def _as_profiled(name: str, people: Collection[str]) -> str:
+    """The spelling in `character_profiles` of "MR DARCY" or "Mr. Darcy"."""
+    if name in people:
+        return name
+    alike = [known for known in people if normalise(known) == normalise(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _keyed(value: object) -> dict[str, Any]:

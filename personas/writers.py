@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -128,6 +128,8 @@ class SmallWriter:
     """
 
     model: Journal
+    leads: Mapping[str, str] = field(default_factory=dict)
+    """By dimension, in place of the usual ones."""
 
     async def category(self, dialogue: SourceDialogue, seed: int) -> str:
         small = PROMPTS["small"]
@@ -145,23 +147,27 @@ class SmallWriter:
                 raise Skip(reason)
         profile = {}
         for name, entry in PROMPTS["dimensions"].items():
+            lead = self.leads.get(name, entry["lead"])
             request = Request(
                 _about(dialogue, entry["question"]),
                 max_tokens=48,
                 temperature=0.7 if again else 0.3,
                 seed=seed,
-                lead=entry["lead"],
+                lead=lead,
                 stop=("\n", ". "),
             )
             reply = await self.model.chat(request)
-            rest = sentence(reply.text.removeprefix(entry["lead"]), reply.finish == "length")
+            rest = _sentence(reply.text.removeprefix(lead), reply.finish == "length")
             if name == "emotions":
                 rest = _emotion_words(rest)
             if not rest:
                 raise BadReply("unreadable")
-            gap = "" if rest[0] in ",'’" else " "
-            profile[name] = rest if name == "emotions" else f"{entry['lead']}{gap}{rest}."
+            profile[name] = rest if name == "emotions" else continued(lead, f"{rest}.")
         return profile
+
+
+def continued(lead: str, rest: str) -> str:
+    return lead + rest if rest[0] in ",.'’" else f"{lead} {rest}"
 
 
 def _about(dialogue: SourceDialogue, question: str) -> list[Message]:
@@ -177,7 +183,7 @@ def _emotion_words(text: str) -> str:
     return words.strip()
 
 
-def sentence(text: str, cut_off: bool) -> str:
+def _sentence(text: str, cut_off: bool) -> str:
     """The first sentence without its full stop, or the whole clauses of one that was cut off."""
     first, *others = re.split(r"\n|\.(?: |$)", text.strip())
     if cut_off and not others:

@@ -137,6 +137,12 @@ def test_benchmark_record_without_its_continuation(load):
     assert load("\n".join(map(json.dumps, records[::-1])), "a.jsonl").characters == [second, first]
 
 
+def test_a_name_in_another_case_is_the_same_person(load):
+    typed = record(0) | {"speaking_characters_w_env": ["ada", "BO", "environment"]}
+    typed["key_characters"][0]["name"] = "ADA"
+    assert load([typed]).characters == load([record(0)]).characters
+
+
 def test_what_is_skipped_is_named_and_counted(load):
     broken = [record(number) | {"scenario": None} for number in range(12)]
     loaded = load([record(0), *broken, record(1, None), record(0)])

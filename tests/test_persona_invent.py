@@ -115,7 +115,7 @@ class Small(InProcessModel):
 
     async def chat(self, request):
         if request.lead.startswith('"'):
-            return Reply("my overdraft letter. And then", finish="length")
+            return Reply(", my overdraft letter. And then", finish="length")
         return Reply("hid an overdraft letter. Then")
 
 
@@ -124,5 +124,5 @@ def test_small_model_continues_a_lead_and_profiles_it(tmp_path):
     built = asyncio.run(invent_personas(ABOUT, Small(), journal=tmp_path / "j", **options))
     (persona,) = built.personas
     leads = PROMPTS["categories"][persona.category]["leads"]
-    assert persona.opening in [f"{lead} my overdraft letter." for lead in leads]
+    assert persona.opening in [f"{lead}, my overdraft letter." for lead in leads]
     assert persona.background == "This person hid an overdraft letter."

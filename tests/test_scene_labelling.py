@@ -134,17 +134,19 @@ class Small(InProcessModel):
         self.weights = weights
 
     async def choose(self, messages, lead, options):
-        weights = [self.weights.get(option.strip(), 1) for option in options]
+        seen = {} if "N/A" in messages[-1]["content"] else self.weights
+        favourite = {" flawed": 100, " placeholder": 100}
+        weights = [seen.get(each.strip(), 1) * favourite.get(each, 1) for each in options]
         return [weight / sum(weights) for weight in weights]
 
 
-def test_small_model_only_chooses(tmp_path):
+def test_a_small_models_favourite_answers_are_discounted(tmp_path):
     def label(journal, **weights):
         labeller = SmallLabeller(Journal(tmp_path / journal, Small(**weights)), "small")
         return asyncio.run(labeller.label(scene_from(record(0, None), "here", [])))
 
-    scene = label("a", No=2, evil=9, vain=4, cruel=3, proud=2, neutral=2)
+    scene = label("a", dramatic=2, evil=9, vain=4, cruel=3, proud=2, neutral=2)
     (ada,) = scene.characters()
     assert (ada.level, ada.traits) == (4, ("vain", "cruel", "proud"))
     assert scene.record["scene_labels"]["emotional_tone"] == "neutral"
-    assert label("b", No=9) is None
+    assert label("b", placeholder=2) is None
