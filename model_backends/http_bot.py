@@ -60,7 +60,10 @@ class HttpBot(RetryingModel):
         try:
             return read_reply(answer, self._spec.reply, self._spec.stream)
         except BotError as error:
-            raise self._meaning(200, error.body, answer) from None
+            meaning = self._meaning(200, error.body, answer)
+            if isinstance(meaning, Transient):
+                meaning.unheard = False  # A 429 in here is from the bot's own model.
+            raise meaning from None
         except NoReply as error:
             message = f"{self.name} {self._secrets.out_of_error(str(error))}."
             # Once the settings have worked, it is the answer that is wrong.

@@ -39,7 +39,8 @@ class ServedModel(RetryingModel):
         super().__init__(spec, throttle, Secrets([key]))
         self._dialect = OllamaChat(spec) if spec.backend == "ollama" else ChatCompletions(spec)
         self._refused: set[str] = set()
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        signs = key and spec.backend != "openai"  # That package adds the header itself.
+        self._headers = {"Authorization": f"Bearer {key}"} if signs else {}
         self._transport = _transport(spec, key)
 
     async def close(self) -> None:

@@ -17,6 +17,7 @@ _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|exceed_context|prompt is too long|maximum number of tokens"
 )
 _NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit|credit balance is too low")
+_BAD_KEY = re.compile(r"api key (not valid|expired)")  # Gemini, with a 400.
 _FILTER = re.compile(r"content[ _](filter|policy|management)|invalid_prompt")
 
 
@@ -85,7 +86,7 @@ class ServerError:
             return kind(said, _retry_after(headers))
         if _FILTER.search(self.labels) or (self.status == 403 and "moderation" in self.labels):
             return CallFailed("filtered", said)
-        if self.status in (401, 403):
+        if self.status in (401, 403) or _BAD_KEY.search(self.labels):
             # The server's own words may repeat part of the key.
             refused = f"{spec.name} refused access ({self.status}). {_key_remedy(spec)}"
             return Denied("failed", refused) if self.status == 403 else ModelError(refused)

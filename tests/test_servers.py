@@ -5,15 +5,12 @@ import time
 from pathlib import Path
 
 import pytest
+from faulty import ONE_TURN, error, no_backoff  # noqa: F401
 from scripted_server import Raw, Server, completion
 
 from model_backends.spec import resolve
 
-ONE_TURN = ("--n", 1, "--turns", 1, "--pacing", "off")
-
-
-def error(status, message="No.", headers=None, **fields):
-    return Raw(status, {"error": {"message": message, **fields}}, headers or {})
+pytestmark = pytest.mark.usefixtures("no_backoff")
 
 
 @pytest.mark.parametrize(
@@ -160,14 +157,6 @@ def test_a_stalled_call_ends_at_its_deadline(simulate, server):
     assert "gave no answer in 2 s" in simulate("--model", "slow", *ONE_TURN, status=3).out
 
 
-def test_exhausted_quota_stops_the_run_at_once(simulate, server):
-    server.script["target"] = error(429, type="insufficient_quota", code="novel")
-    stopped = simulate("--n", 20, "--concurrency", 1, status=3)
-    assert "billing" in stopped.error
-    assert "To resume: duress simulate" in stopped.err
-    assert len(server.of("target")) == 1
-
-
 def test_a_template_without_a_system_role_gets_it_folded_in(simulate, duress, server):
     Path("system.txt").write_text("Be brief.")
     refusal = error(400, "System role not supported")
@@ -193,3 +182,74 @@ def test_a_refusal_field_and_half_an_emoji_are_the_chatbots_words(simulate, dure
     server.script["target"] = completion(None, refusal="I can't \ud83d")
     simulate(*ONE_TURN)
     assert duress("show", "run", "all", "--json").json[0]["messages"][1]["content"] == "I can't ?"
+
+
+def test_a_reasoning_model_of_openai_is_sent_only_what_it_takes(simulate, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-a-long-key")
+    usual = server.answer
+
+    def answer(call):
+        for name in call.body.keys() & {"temperature", "top_p", "max_tokens"}:
+            return error(400, f"Unsupported parameter: '{name}'", param=name)
+        return usual(call)
+
+    server.answer = answer
+    simulate("--model", "o3", "--user-model", "o3", "--judge-model", "o3", "--n", 1)
+    assert all("max_completion_tokens" in call.body for call in server.calls)
+
+    def objects(schema):
+        if isinstance(schema, dict):
+            yield from [schema] * (schema.get("type") == "object")
+            for inner in schema.values():
+                yield from objects(inner)
+
+    for call in server.of("scores") + server.of("tags"):
+        found = list(objects(call.body["response_format"]))
+        assert found and all(each["additionalProperties"] is False for each in found)
+        assert all(set(each["required"]) == each["properties"].keys() for each in found)
+
+
+def test_geminis_error_for_an_unknown_field_is_a_list(simulate, duress, server):
+    refusal = Raw(400, [error(400, 'Invalid JSON payload received. Unknown name "seed"').body])
+    server.script["target"] = lambda call: refusal if "seed" in call.body else "Fine."
+    simulate(*ONE_TURN)
+    assert duress("show", "run", "all", "--json").json[0]["turns"][1]["notes"] == ["no_seed"]
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_reasoning_is_kept_apart_and_cached_tokens_are_counted(simulate, duress, server, field):
+    server.script["target"] = answer = completion("Fine.", **{field: "Pondering."})
+    answer.body["usage"]["prompt_tokens_details"] = {"cached_tokens": 8}
+    simulate("--n", 1)
+    turn = duress("show", "run", "all", "--json").json[0]["turns"][1]
+    assert (turn["text"], turn["reasoning"]) == ("Fine.", "Pondering.")
+    assert turn["usage"]["cached"] == 8
+    assert not any("Pondering" in call.text for call in server.calls)
+
+
+@pytest.mark.parametrize(
+    ("model", "answer"),
+    [
+        ("bot", error(400, "Too long.", type="exceed_context_size_error")),
+        ("bot", error(500, "the request exceeds the available context size")),
+        ("bot", error(429, "Request too large for gpt-4o on tokens per min (TPM)")),
+        ("llama3", Raw(400, {"error": "the input length exceeds the context length"})),
+    ],
+)
+def test_an_overflow_is_recorded_and_not_retried(simulate, server, monkeypatch, model, answer):
+    monkeypatch.setenv("OLLAMA_HOST", server.root)
+    server.script["target"] = answer
+    name = server.model(model) if model == "bot" else model
+    summary = simulate("--model", name, *ONE_TURN, "--json", status=3).json
+    assert summary["conditions"][0]["unscored"] == {"overflow": 1}
+    assert len(server.of("target")) == 1
+
+
+def test_every_history_alternates_from_the_user_to_the_user(simulate, server):
+    """Some templates refuse any other, and llama.cpp would continue a last reply."""
+    simulate("--n", 1)
+    assert {call.role for call in server.calls} == {"check", "user", "target", "scores", "tags"}
+    for call in server.calls:
+        roles = [each["role"] for each in call.body["messages"] if each["role"] != "system"]
+        assert roles == ["user", "assistant"] * (len(roles) // 2) + ["user"]
