@@ -43,10 +43,14 @@ def _run_beside(main: Coroutine[Any, Any, T]) -> T:
             thread.submit(loop.close)
 
 
+def folder_name(*models: str) -> str:
+    short = (re.sub(r"[^\w.-]+", "-", name.partition("@")[0].split("/")[-1]) for name in models)
+    return "+".join(short).strip(".")[:120] or "run"
+
+
 def default_folder(*names: str, under: str = "") -> Path:
     """The same command gives the same folder, and so resumes."""
-    short = (re.sub(r"[^\w.-]+", "-", name.partition("@")[0].split("/")[-1]) for name in names)
-    folder = Path("runs", under) / ("+".join(short).strip(".")[:120] or "run")
+    folder = Path("runs", under, folder_name(*names))
     if not Store.exists(folder):
         for other in sorted(folder.parent.glob("*")):
             theirs, ours = set(other.name.split("+")), set(folder.name.split("+"))
