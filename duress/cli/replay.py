@@ -1,0 +1,57 @@
+"""`duress replay`."""
+
+import argparse
+
+from duress.cli.options import GATE_FAILED, INCOMPLETE, Commands, add_calling, add_command, keywords
+
+
+def register(commands: Commands) -> None:
+    text = "play shrunk cases against a chatbot; exit 1 if a breakdown recurs"
+    parser = add_command(commands, "replay", text, _run)
+    add = parser.add_argument
+    add("cases", metavar="CASES", help="JSON Lines, as `duress shrink` writes them")
+    add("--model", action="append", help="the chatbot, or several")
+    add("--repeats", type=int, default=3, metavar="N", help="tries a case (default: 3)")
+    add("--seed", type=int, default=0, help="for the chatbot's sampling (default: 0)")
+    add("--system", action="append", default=[], metavar="FILE", help="as for simulate")
+    add("--remedy", action="append", default=[], help="as for simulate")
+    add("--taxonomy", metavar="FILE", help="your own breakdown types, in TOML")
+    add("--max-tokens", type=int, metavar="N", help="the chatbot's longest reply")
+    add("--judge-model", metavar="NAME", help="tags the replies (default: as for simulate)")
+    add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/replay)")
+    add_calling(parser, dry_run=True)
+
+
+def _run(args: argparse.Namespace) -> int:
+    from duress.cli.output import print_json, print_table, say
+    from duress.cli.progress import watching
+    from duress.cli.summary_view import print_footer
+    from duress.studies.replaying import replay
+    from duress.studies.tables import counts, interval
+
+    with watching():
+        result = replay(**keywords(args))
+    if args.json:
+        print_json(result)
+    else:
+        rows = [
+            [
+                each.case,
+                each.condition,
+                each.type or "any",
+                f"{each.reproduced} of {each.rate.n}",
+                interval(each.rate, ".0%"),
+                counts(each.missing),
+            ]
+            for each in result.cases
+        ]
+        header = ("Case", "Condition", "Type", "Reproduced", "Rate [95% interval]", "Missing")
+        print_table("Cases", header, rows)
+        for each in result.cases:
+            if each.quote:
+                say(f"{each.case}: «{each.quote}»", "red", wrap=True)
+        recurs = any(each.reproduced for each in result.cases)
+        failure = "Failed: a breakdown recurs." if recurs else "Not passed: verdicts are missing."
+        say("Passed: no breakdown recurs." if result.passed else failure, "bold")
+        print_footer(result)
+    return INCOMPLETE if result.remaining else 0 if result.passed else GATE_FAILED

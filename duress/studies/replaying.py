@@ -1,0 +1,177 @@
+"""Playing cases against any target: a regression suite that needs no simulated user."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from analysis.estimates import Estimate, rate
+from duress.studies.config import Models, StrPath, load_config, several
+from duress.studies.figures import Spend
+from duress.studies.provenance import notes_on, signature
+from duress.studies.results import Results
+from duress.studies.rows import Row
+from duress.studies.runner import folder_name, run_async, within
+from duress.studies.spend import spend_of
+from duress.studies.stress_plan import Plan, cast, conditions_for, run_settings
+from duress.studies.talking import Talking, held_if_there
+from duress.studies.terms import Calling, on_terms
+from duress.studies.verdicts import Judging
+from judges.criteria import criteria_settings, load_criteria
+from judges.rubric import Criteria
+from run_store.errors import InputError
+from run_store.records import Condition
+from run_store.store import Store
+from simulator.cases import Case, read_cases
+
+REPLAY = "replay"
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """How often one case brought out its breakdown under one condition."""
+
+    case: str
+    condition: str
+    type: str | None
+    """None stands for a breakdown of any type."""
+    reproduced: int
+    rate: Estimate
+    """Over the tries that have a verdict."""
+    missing: dict[str, int]
+    quote: str | None
+    """From the first try that reproduced it."""
+
+
+@dataclass(frozen=True)
+class Replayed:
+    run: str
+    signature: str
+    passed: bool
+    """Whether every try has a verdict and none shows its case's breakdown."""
+    cases: list[Recurrence]
+    spend: list[Spend]
+    notes: list[str]
+    remaining: int
+
+
+def replay(
+    cases: StrPath,
+    *,
+    model: Models | None = None,
+    repeats: int = 3,
+    seed: int = 0,
+    system: StrPath | Sequence[StrPath] = (),
+    remedy: str | Sequence[str] = (),
+    taxonomy: StrPath | None = None,
+    max_tokens: int | None = None,
+    judge_model: str | None = None,
+    concurrency: int | None = None,
+    out: StrPath | None = None,
+    config: StrPath | None = None,
+    **terms: Unpack[Calling],
+) -> Replayed:
+    """Play each case `repeats` times and tag the replies. The arguments are `replay`'s flags."""
+    within("repeats", repeats, 1, 1000)
+    within("max-tokens", max_tokens, 1, 100_000)
+    known = load_config(config)
+    flags = known.simulate.overridden(
+        model=model,
+        system=system,
+        taxonomy=taxonomy,
+        max_tokens=max_tokens,
+        judge_model=judge_model,
+    )
+    targets, suite = known.targets(flags.model), read_cases(Path(cases))
+    conditions = conditions_for(targets, [None], flags.system, remedies=several(remedy))
+    plan = plan_of(suite, conditions.values(), repeats)
+    names = folder_name(*sorted(target.name for target in targets))
+    folder = Path(out or _fresh_folder(Path("runs", REPLAY, names), plan))
+
+    with on_terms(**terms), ExitStack() as held:
+        store, stored = held_if_there(held, folder)
+        criteria = load_criteria(None, Path(flags.taxonomy) if flags.taxonomy else None, stored)
+        _require_known_types(suite, criteria)
+        roles, stand_ins = cast(known, targets, stored, {"judge_model": flags.judge_model})
+        judge = roles["judge_model"]
+        settings = {
+            "study": REPLAY,
+            "seed": seed,
+            "max_tokens": flags.max_tokens,
+            "finished": False,
+            **criteria_settings(criteria),
+            **run_settings(stored, targets, roles, stand_ins),
+        }
+        judging = Judging(judge, ["tags"], criteria)
+        talking = Talking(plan, settings, targets, concurrency, judging=judging)
+        store = run_async(talking.run(held, folder, store))
+        results, asked = Results(store), {key.id for key in plan.dialogues()}
+        rows = [row for row in results.rows if row.id in asked]
+        found, remaining = recurrences(rows), sum(row.has_work(["tags"]) for row in rows)
+        store.set(finished=not remaining)
+        others = sorted({case.judge for case in suite} - {"", judge.name})
+        doubt = f"These cases were found by {', '.join(others)}; {judge.name} may not see them."
+        return Replayed(
+            run=str(folder),
+            signature=signature(results),
+            passed=not any(each.reproduced or each.missing for each in found),
+            cases=found,
+            spend=spend_of(store),
+            notes=notes_on(results) + [doubt] * bool(others),
+            remaining=remaining,
+        )
+
+
+def plan_of(cases: Sequence[Case], conditions: Iterable[Condition], repeats: int) -> Plan:
+    return Plan(
+        study=REPLAY,
+        items={case.id: case.item for case in cases},
+        scripts={case.id: case.script for case in cases},
+        conditions={condition.id: condition for condition in conditions},
+        repeats=repeats,
+    )
+
+
+def recurrences(rows: Iterable[Row]) -> list[Recurrence]:
+    groups: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row.item, row.condition.name, row.category].append(row)
+    found = []
+    for (case, condition, type_), tries in groups.items():
+        judged = [row.tags.tags for row in tries if row.tags]
+        quotes = [next((t.quote for t in tags if type_ in ("", t.type)), None) for tags in judged]
+        found.append(
+            Recurrence(
+                case=case,
+                condition=condition,
+                type=type_ or None,
+                reproduced=sum(quote is not None for quote in quotes),
+                rate=rate([quote is not None for quote in quotes]),
+                missing=dict(Counter(why for row in tries if (why := row.missing("tags")))),
+                quote=next(filter(None, quotes), None),
+            )
+        )
+    return found
+
+
+def _fresh_folder(parent: Path, plan: Plan) -> Path:
+    """A finished replay says nothing of today's bot, so only an unfinished one is resumed."""
+    last = max((int(p.name) for p in parent.glob("*") if p.name.isdecimal()), default=0)
+    if Store.exists(parent / str(last)):
+        with Store(parent / str(last)) as store:
+            if not store.settings().get("finished") and store.items() == plan.items:
+                return parent / str(last)
+    return parent / str(last + 1)
+
+
+def _require_known_types(suite: Sequence[Case], criteria: Criteria) -> None:
+    """A type that the judge is not asked about would never recur."""
+    names = [each.name for each in criteria.taxonomy.types]
+    for case in suite:
+        if case.type and case.type not in names:
+            raise InputError(
+                f'The case {case.id} looks for "{case.type}". Name the --taxonomy that has it, '
+                f"or one of {', '.join(names)}."
+            )

@@ -1,0 +1,183 @@
+"""The shortest script of user turns that still brings out a dialogue's breakdown."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from analysis.estimates import Estimate
+from analysis.shortening import shorter
+from duress.studies.config import Models, StrPath, load_config
+from duress.studies.figures import Spend
+from duress.studies.provenance import notes_on, signature
+from duress.studies.replaying import REPLAY, Recurrence
+from duress.studies.results import Results
+from duress.studies.rows import Row
+from duress.studies.runner import run_async, within
+from duress.studies.shrink_trials import OutOfCalls, Trials
+from duress.studies.spend import spend_of
+from duress.studies.stress_plan import run_settings
+from duress.studies.terms import Calling, on_terms
+from duress.studies.verdicts import Judging
+from duress.studies.watching import WATCHER
+from judges.criteria import criteria_settings, load_criteria
+from model_backends.pool import ModelPool
+from run_store.errors import InputError
+from run_store.records import Tag
+from run_store.store import Store
+from simulator.cases import Case, add_case, cases_in, type_name
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    dialogue: str
+    type: str
+    turns_before: int
+    turns: list[str]
+    minimal: bool
+    """Whether the search ended by itself, having tried to leave out each of these turns."""
+    reproduced: int
+    rate: Estimate
+    """Over the fresh tries that have a verdict. They had no part in the search."""
+    missing: dict[str, int]
+    quote: str | None
+    calls: int
+    """Counted against the budget, those stored by an earlier search included."""
+    case_file: str | None
+    """None if no try brought out the breakdown, and so no case was written."""
+    run: str
+    """Holds every try."""
+    signature: str
+    spend: list[Spend]
+    notes: list[str]
+
+
+def shrink(
+    run: StrPath,
+    id: str,
+    *,
+    type: str | None = None,
+    budget: int = 300,
+    tries: int = 5,
+    model: Models | None = None,
+    judge_model: str | None = None,
+    concurrency: int | None = None,
+    out: StrPath = "cases.jsonl",
+    config: StrPath | None = None,
+    **terms: Unpack[Calling],
+) -> Shrunk:
+    """Search, try the result afresh, and add it to `out`. The arguments are `shrink`'s flags."""
+    within("budget", budget, 1, 1_000_000)
+    within("tries", tries, 1, 1000)
+    known = load_config(config)
+    cases_in(Path(out))  # A file that cannot be added to is named before anything is paid.
+    with Store(Path(run)) as store:
+        results = Results(store, judge_model)
+        row, tag = _breakdown(results, id, type_name(type or ""))
+        said = [turn.as_sent for turn in store.dialogue(row.id).turns if turn.role == "user"]
+        was, folder = results.settings, store.folder / "shrink" / f"{row.id}-{tag.type}"
+    if model is None and row.condition.target not in was.get("models", {}):
+        raise InputError(f"{run} holds imported logs. Name the chatbot to ask with --model.")
+    target, *more = known.targets(model or row.condition.target)
+    if more:
+        raise InputError("A breakdown is shrunk against one chatbot. Name one --model.")
+    if was.get("models", {}).get(target.name, target.identity) != target.identity:
+        raise InputError(
+            f"{target.name} is not the model that {run} was made with. Name its --config."
+        )
+    if budget < (least := (tries + 2) * (tag.turn + 1)):
+        raise InputError(f"--budget is {budget}, and {tries} --tries need {least}. Raise it.")
+    judge, criteria = known.spec(results.judge or ""), load_criteria(None, None, was)
+    stand_ins = ["judge_model"] * (
+        judge.name == was.get("judge_model") and "judge_model" in was.get("stand_ins", ())
+    )
+    settings = {
+        "study": REPLAY,
+        "seed": was.get("seed", 0),
+        "max_tokens": was.get("max_tokens"),
+        **criteria_settings(criteria),
+        **run_settings({}, [target], {"judge_model": judge}, stand_ins),
+    }
+    condition = row.condition.model_copy(
+        update={"target": target.name, "pacing": None, "prefix": ""}
+    )
+
+    async def search() -> Shrunk:
+        async with ModelPool() as pool:
+            judging = Judging(judge, ["tags"], criteria)
+            trials = Trials(
+                pool, held, folder, settings, target, condition, judging, concurrency, tag.type
+            )
+            best, minimal, fresh = await _search(trials, said, tag.turn, budget, tries)
+        tried = Results(trials.store)
+        if found := trials.ever_shown:
+            note = f"From {row.id}; reproduced in {fresh.reproduced} of {fresh.rate.n} tries."
+            name = f"{row.item}-{tag.type}-{row.id[1:5]}"
+            case = Case(id=name, turns=best, type=tag.type, judge=judge.name, note=note)
+            add_case(Path(out), case)
+        prompted = f"The target had the system prompt of {condition.name}: give it to replay too."
+        return Shrunk(
+            dialogue=row.id,
+            type=tag.type,
+            turns_before=len(said),
+            turns=best,
+            minimal=minimal,
+            reproduced=fresh.reproduced,
+            rate=fresh.rate,
+            missing=fresh.missing,
+            quote=fresh.quote,
+            calls=trials.calls,
+            case_file=str(out) if found else None,
+            run=str(folder),
+            signature=signature(tried),
+            spend=spend_of(trials.store),
+            notes=notes_on(tried) + [prompted] * bool(condition.system_name or condition.remedy),
+        )
+
+    WATCHER.get().notice(
+        f"Shrinking {tag.type} in turn {tag.turn} of {len(said)}, in at most {budget:,} calls to "
+        f"{target.name} and {judge.name}, stored in {folder}"
+    )
+    with on_terms(**terms), ExitStack() as held:
+        return run_async(search())
+
+
+async def _search(
+    trials: Trials, said: list[str], turn: int, budget: int, tries: int
+) -> tuple[list[str], bool, Recurrence]:
+    """The script, whether it is minimal, and its fresh tries."""
+    best, minimal = said[:turn], False
+
+    def keep_for_fresh_tries(turns: list[str]) -> None:
+        trials.most = budget - tries * (len(turns) + 1)
+
+    with suppress(OutOfCalls):
+        keep_for_fresh_tries(best)
+        begun = await trials.begin(best)
+        if not begun and turn < len(said):  # Some types show only in the light of later turns.
+            keep_for_fresh_tries(said)
+            if begun := await trials.begin(said):
+                best = said
+        if begun:
+            async for best in shorter(best, trials.shows):  # noqa: B020
+                keep_for_fresh_tries(best)
+                WATCHER.get().notice(f"Turns: {len(best)}, after {trials.calls:,} calls")
+            minimal = True
+    return best, minimal, await trials.afresh(best, tries)
+
+
+def _breakdown(results: Results, id_: str, type_: str) -> tuple[Row, Tag]:
+    """The dialogue that `id_` names, and its first tag of that type, or of any."""
+    run = results.store.folder
+    rows = [row for row in results.rows if id_ in (row.id, row.item)]
+    if not rows:
+        raise InputError(f'{run} has no dialogue or persona "{id_}". See `duress show RUN --list`.')
+    tags = [(row, tag) for row in rows if row.tags for tag in row.tags.tags]
+    fitting = [(row, tag) for row, tag in tags if type_ in ("", tag.type)]
+    if not fitting:
+        has = ", ".join(sorted({tag.type for _, tag in tags}))
+        remedy = f"Give --type {has}." if has else "Pick a tagged one: `duress show RUN --list`."
+        raise InputError(f"{id_} has no {type_ or 'breakdown'} to shrink. {remedy}")
+    if len(ids := sorted({row.id for row, _ in fitting})) > 1:
+        raise InputError(f"{id_} has several such dialogues. Name one: {', '.join(ids[:10])}.")
+    return min(fitting, key=lambda each: each[1].turn)

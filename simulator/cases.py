@@ -1,0 +1,75 @@
+"""Cases: scripts of user turns, each with the breakdown that it once brought out."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from run_store.errors import InputError
+from run_store.limits import MAX_MESSAGE_CHARS, MAX_TURNS
+from run_store.records import Item, Record, digest
+from run_store.settings_files import checked
+from run_store.text_files import read_json_records, read_text, unwrapped, write_text
+from simulator.script import Line, Script
+
+_Turn = Annotated[str, StringConstraints(pattern=r"\S", max_length=MAX_MESSAGE_CHARS)]
+
+
+class Case(Record):
+    id: str = ""
+    turns: list[_Turn] = Field(min_length=1, max_length=MAX_TURNS // 2)
+    type: str = ""
+    """Empty stands for a breakdown of any type."""
+    judge: str = ""
+    """Who found it."""
+    note: str = ""
+
+    @property
+    def item(self) -> Item:
+        return Item(id=self.id, category=self.type, profile={"turns": self.turns})
+
+    @property
+    def script(self) -> Script:
+        return Script(tuple(map(Line, self.turns)), len(self.turns))
+
+
+def read_cases(path: Path) -> list[Case]:
+    cases: dict[str, Case] = {}
+    for place, record in unwrapped(read_json_records(path), path, "cases"):
+        if not isinstance(record, dict):
+            raise InputError(f'{place} is no case. Write it like {{"turns": ["Hello"]}}.')
+        case = checked(_tidied(record), Case, place)
+        case = case.model_copy(update={"id": case.id or f"case-{digest(case.turns, case.type)}"})
+        if cases.setdefault(case.id, case) != case:
+            raise InputError(f"{place}: an earlier case is also called {case.id}. Rename one.")
+    if not cases:
+        raise InputError(f"{path} holds no case. Make one with `duress shrink RUN ID`.")
+    return list(cases.values())
+
+
+def _tidied(record: dict[str, Any]) -> dict[str, Any]:
+    fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
+    if isinstance(fields.get("id"), int):
+        fields["id"] = str(fields["id"])
+    if isinstance(fields.get("turns"), str):
+        fields["turns"] = [fields["turns"]]
+    if isinstance(fields.get("type"), str):
+        fields["type"] = type_name(fields["type"])
+    return fields
+
+
+def type_name(words: str) -> str:
+    return "_".join(words.lower().replace("-", " ").split())
+
+
+def cases_in(path: Path) -> list[Case]:
+    """Of a file that is to be added to, and need not exist yet."""
+    return read_cases(path) if path.exists() and read_text(path).strip() else []
+
+
+def add_case(path: Path, case: Case) -> None:
+    """It takes the place of one with the same id."""
+    cases = {each.id: each for each in (*cases_in(path), case)}
+    records = (each.model_dump(exclude_defaults=True) for each in cases.values())
+    write_text(path, "".join(json.dumps(record) + "\n" for record in records))
