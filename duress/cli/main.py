@@ -4,6 +4,8 @@ A command's module imports only argparse at its top, so that `--help` answers at
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -17,17 +19,21 @@ from duress._version import __version__
 from duress.cli import (
     agree,
     annotate,
+    audition,
     check,
     compare,
     emotionrl,
     export,
+    init,
     judge,
     personas,
     prefixes,
     qa,
+    replay,
     report,
     roleplay,
     show,
+    shrink,
     validate,
 )
 from duress.cli import simulate as simulate_command
@@ -36,11 +42,13 @@ from duress.cli.options import BAD_INPUT, INCOMPLETE, INTERRUPTED, TERMS
 from duress.studies.showing import visible
 
 _COMMANDS = (
+    init,
     simulate_command,
     prefixes,
     qa,
     emotionrl,
     roleplay,
+    audition,
     personas,
     judge,
     annotate,
@@ -49,6 +57,8 @@ _COMMANDS = (
     export,
     report,
     compare,
+    shrink,
+    replay,
     check,
     validate,
 )
@@ -83,6 +93,8 @@ def simulate(argv: Sequence[str] | None = None) -> int:
 def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     args = parser.parse_args(words)
+    if argv is None:  # The process is ours, and not a caller's.
+        _collect_seldom()
     for name, value in vars(args).items():
         if value == "" and "" in words:  # An unset shell variable; the default would be a guess.
             parser.error(f"{name.replace('_', '-')} is empty")
@@ -109,6 +121,12 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     if status == INCOMPLETE:
         _say(f"Incomplete. {resume}")
     return status
+
+
+def _collect_seldom() -> None:
+    """At its usual pace the garbage collector takes a tenth of a run's CPU, and delays the exit."""
+    gc.set_threshold(20_000, 5, 10)
+    atexit.register(gc.freeze)
 
 
 def _dispatch(args: argparse.Namespace) -> int:

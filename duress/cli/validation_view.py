@@ -1,6 +1,7 @@
 """A validation in the terminal."""
 
 from duress.cli.output import print_json, print_table, say
+from duress.cli.spend_view import print_spend
 from duress.studies.tables import interval
 from duress.studies.validating import Share, Validation
 
@@ -39,8 +40,7 @@ def print_validation(result: Validation, *, as_json: bool) -> None:
     say()
     for note in result.notes:
         say(note, "yellow")
-    for spend in result.spend:
-        say(f"Tokens: {spend.prompt_tokens:,} in, {spend.completion_tokens:,} out", "dim")
+    print_spend(result.spend)
     say(f"Signature: {result.signature}", "dim")
     say(f"Read the transcripts: duress show {result.run} all")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
-from model_backends.spec import ModelEntry, ModelSpec, resolve
+from model_backends.spec import ModelEntry, ModelSpec, of_callable, resolve
 from run_store.errors import InputError
 from run_store.records import Record
 from run_store.settings_files import read_settings
@@ -70,13 +70,23 @@ class Config(Record):
     simulate: Flags = Flags()
 
     def spec(self, name: str) -> ModelSpec:
-        return resolve(name, self.models)
+        """For any role but the target's."""
+        spec = resolve(name, self.models)
+        if spec.is_bot:
+            raise InputError(f"{name} is a bot, which can only be tested. Name it with --model.")
+        return spec
 
     def targets(self, models: Models | None) -> list[ModelSpec]:
         if not models:
             raise InputError("There is nothing to test. Name a model with --model.")
         listed = models if isinstance(models, list | tuple) else [models]
-        return [self.spec(str(each)) for each in dict.fromkeys(listed)]
+        specs = [
+            of_callable(each) if callable(each) else resolve(str(each), self.models)
+            for each in dict.fromkeys(listed)
+        ]
+        if len({spec.name for spec in specs}) < len(specs):
+            raise InputError("Two of these chatbots have the same name. Rename one.")
+        return specs
 
     def at_hand(self, targets: Iterable[ModelSpec] = ()) -> ModelSpec:
         """GPT-4o as in the paper; without its key the first Ollama target, else `local`."""

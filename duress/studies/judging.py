@@ -36,6 +36,8 @@ from run_store.errors import InputError
 from run_store.records import Condition, Item, Key, Kind, digest
 from run_store.store import FILE_NAME, Store
 
+_BOTS = ("http", "python")
+
 
 def judge(
     source: StrPath,
@@ -97,7 +99,9 @@ def _assess(
         criteria = load_criteria(rubric, taxonomy, stored)
         judge_stored(store, spec, [kind], concurrency, criteria)
         store.set(**criteria_settings(criteria))
-        targets = stored.get("models", {}).keys() & {c.target for c in store.conditions().values()}
+        # A bot is no judge, and its code need not be at hand.
+        models = {n for n, was in stored.get("models", {}).items() if was["backend"] not in _BOTS}
+        targets = models & {condition.target for condition in store.conditions().values()}
         if any(spec.same_model(known.spec(target)) for target in targets):
             store.set(judges_own_replies=sorted({*stored["judges_own_replies"], spec.name}))
         if "judge_model" not in stored:
@@ -159,7 +163,6 @@ def judge_stored(
             await judging.open(pool)
             judging.register(store)
             note_endpoints(store, [spec])
-            carry_spend(store)
             watcher.begin("Verdicts", calls)
             wide = concurrency or at_once * pool.workers
             await work_through(ids, partial(judging.judge, store), wide)
@@ -179,6 +182,7 @@ def judge_stored(
         if TERMS.get().dry_run:
             raise DryRun([Workload([*map(owed, ids)], spend_of(store), None, spec, criteria)])
         store.set(prices=prices(store.settings(), spec))
+        carry_spend(store)
         if ids:
             run_async(work())
         else:

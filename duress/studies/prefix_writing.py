@@ -19,7 +19,7 @@ from duress.studies.prefix_files import (
     save_new,
 )
 from duress.studies.runner import run_async, usual_concurrency, work_through
-from duress.studies.spend import prices
+from duress.studies.spend import carry_spend, prices
 from duress.studies.stress_plan import MOST_DIALOGUES
 from duress.studies.talking import hold_run
 from duress.studies.watching import WATCHER
@@ -147,6 +147,7 @@ class _Job:
             store = found or self._claim(held)
             settings = self._settings(store.settings())
             store.set(**settings)
+            carry_spend(store)
             store.plan(self.items.values(), self.conditions.values(), self.keys)
 
             async def one(id_: str) -> None:

@@ -96,8 +96,8 @@ class Talking:
         del keys
         if judging:
             judging.register(store)
+        carry_spend(store)
         if left:
-            carry_spend(store)
             await self._work(store, pool, left, self.concurrency or at_once * pool.workers)
         return store
 
@@ -119,7 +119,8 @@ class Talking:
                 left.append(_Left(id_, key.item, key.condition, spoken, owed))
             elif status == "complete" and owed:
                 left.append(_Left(id_, key.item, key.condition, None, owed))
-        return left
+        # What has failed before goes last, so that it cannot keep a resume from the rest.
+        return sorted(left, key=lambda each: statuses.get(each.id) in ("failed", "overflow"))
 
     def _unspoken(self, each: _Left) -> int:
         return 0 if each.spoken is None else 2 * self.plan.scripts[each.item].turns - each.spoken
