@@ -21,6 +21,7 @@ class ScenePrompts(Record):
     """Stored with a run, so that it resumes in the same words after an upgrade."""
 
     actor: str
+    cue: str
     partner: str
     script: str
 
@@ -56,8 +57,9 @@ class SceneScript(Script):
         )
         messages = [Message(role="system", content=f"{system}\n\n{part}".strip())]
         for turn in turns:
-            label = f"{turn.speaker}: " if turn.role == "user" else ""
-            messages.append(Message(role=turn.role, content=label + turn.text))
+            cue = self.prompts.cue.format(speaker=turn.speaker, line=turn.text, name=played.name)
+            content = cue if turn.role == "user" else turn.text
+            messages.append(Message(role=turn.role, content=content))
         return Request(messages, max_tokens)
 
     def read_target(self, reply: Reply) -> Line:

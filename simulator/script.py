@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 from model_backends.chat import Message, Reply, Request
@@ -15,7 +16,12 @@ def reply_limit(in_process: bool) -> int:
 
 def screenplay(lines: Iterable[tuple[str, str]]) -> str:
     """One line a turn, so that nothing a model writes can pass for a line of the script."""
-    return "\n".join(f"{speaker}: {' '.join(text.split())}" for speaker, text in lines)
+    return "\n".join(f"{speaker}: {_one_line(text)}" for speaker, text in lines)
+
+
+@lru_cache(maxsize=2**13)  # Each turn is set again in every later prompt of its dialogue.
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def test_the_shipped_characters_are_played_judged_and_not_paid_for_twice(play, s
 def test_each_model_is_told_only_its_share(play, server, duress):
     play("--characters", "iago.toml")
     actor, partner, critic = (server.of(role)[-1].text for role in ("target", "partner", "critic"))
-    assert "ruins {others} while" in actor and "Doubt will" in actor and "Othello: Speak" in actor
+    assert "ruins {others} while" in actor and "Doubt will" in actor and "Speak plainly" in actor
     assert "Doubt will" not in partner and "deceitful" not in partner
     assert "deceitful" in critic and server.url not in critic
     assert not any("villain" in text for text in (actor, partner))

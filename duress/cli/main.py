@@ -114,13 +114,31 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         _say(f"Interrupted. {resume}" if getattr(args, "resumable", False) else "Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:  # As under `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 0
+    except OSError as error:
+        from run_store.opening import is_full
+
+        if not is_full(error):
+            raise
+        _drop_output()
+        return _fail(
+            f"The output cannot be written ({error.strerror}). Free some space.", BAD_INPUT
+        )
+    except MemoryError:
+        return _fail(
+            "Memory ran out. Use a smaller file, or lower --n or --concurrency.", BAD_INPUT
+        )
     finally:
         signal.signal(signal.SIGTERM, usual)
     if status == INCOMPLETE:
         _say(f"Incomplete. {resume}")
     return status
+
+
+def _drop_output() -> None:
+    """Or Python would try to write it again on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _collect_seldom() -> None:

@@ -11,6 +11,7 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("--judge-model", metavar="NAME", required=True, help="the judge to measure")
     add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate-NAME)")
+    parser.add_argument("--taxonomy", metavar="FILE", help="your own breakdown types, in TOML")
     add_calling(parser, dry_run=True)
 
 

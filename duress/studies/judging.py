@@ -98,7 +98,6 @@ def _assess(
             WATCHER.get().notice(caution)
         criteria = load_criteria(rubric, taxonomy, stored)
         judge_stored(store, spec, [kind], concurrency, criteria)
-        store.set(**criteria_settings(criteria))
         # A bot is no judge, and its code need not be at hand.
         models = {n for n, was in stored.get("models", {}).items() if was["backend"] not in _BOTS}
         targets = models & {condition.target for condition in store.conditions().values()}
@@ -181,7 +180,7 @@ def judge_stored(
         watcher.notice(f"Calls to make: {calls:,}, stored in {store.folder}")
         if TERMS.get().dry_run:
             raise DryRun([Workload([*map(owed, ids)], spend_of(store), None, spec, criteria)])
-        store.set(prices=prices(store.settings(), spec))
+        store.set(prices=prices(store.settings(), spec), **criteria_settings(criteria))
         carry_spend(store)
         if ids:
             run_async(work())

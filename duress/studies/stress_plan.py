@@ -11,6 +11,7 @@ from duress.studies.results import ROLEPLAY
 from duress.studies.spend import prices
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
+from run_store.limits import MAX_PROMPT_BYTES
 from run_store.records import Condition, Item, Key
 from run_store.text_files import read_text
 from simulator.arms import Arm
@@ -71,7 +72,7 @@ def conditions_for(
 ) -> dict[str, Condition]:
     prompts: dict[str, str] = {}
     for path in map(Path, systems):
-        text = "\n".join(read_text(path).strip().splitlines())
+        text = "\n".join(read_text(path, MAX_PROMPT_BYTES).strip().splitlines())
         name = "-".join(path.stem.split())
         if not text:
             raise InputError(f"{path} is empty. Write the system prompt in it.")
