@@ -1,17 +1,15 @@
 """Anybody's conversations, in OpenAI's `messages` form or ShareGPT's, as turns."""
 
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import TypeAdapter
-
 from run_store import limits
 from run_store.errors import InputError
+from run_store.packed_turns import PackedTurns
 from run_store.records import Status, Turn
 from run_store.sheets import normalise
 from run_store.text_files import each_json_record, shown, unwrapped
@@ -26,7 +24,6 @@ _CHATBOT = {"assistant", "gpt", "chatgpt", "chat_gpt", "bard", "bing"}
 _CHATBOT |= {"bot", "chatbot", "model", "ai", "agent"}
 _UNSEEN = {"system", "developer", "tool", "function", "function_call", "function_response"}
 _UNSEEN |= {"tool_call", "tool_response", "observation", "ipython"}
-_TURNS = TypeAdapter(tuple[Turn, ...])
 _BYTES_A_LOG = 600
 """In memory, beside its text."""
 
@@ -39,7 +36,7 @@ class ChatLog:
     model: str
     category: str
     status: Status
-    packed: bytes = field(repr=False)
+    packed: PackedTurns
 
     def __init__(
         self,
@@ -50,11 +47,11 @@ class ChatLog:
         status: Status = "complete",
     ) -> None:
         self.id, self.model, self.category, self.status = id, model, category, status
-        self.packed = zlib.compress(_TURNS.dump_json(turns, exclude_defaults=True), 1)
+        self.packed = PackedTurns.of(turns)
 
     @property
     def turns(self) -> tuple[Turn, ...]:
-        return _TURNS.validate_json(zlib.decompress(self.packed))
+        return self.packed.unpacked()
 
 
 def read_chat_logs(path: Path) -> list[ChatLog]:
@@ -77,7 +74,7 @@ def read_chat_logs(path: Path) -> list[ChatLog]:
                 f"{place}: the id {shown(log.id)} is also that of {places[log.id]}. "
                 "Give each conversation its own id, or none."
             )
-        held.add(_BYTES_A_LOG + len(log.packed) + len(log.id + log.model + log.category))
+        held.add(_BYTES_A_LOG + len(log.packed.data) + len(log.id + log.model + log.category))
         places[log.id] = place
         logs.append(log)
     return logs

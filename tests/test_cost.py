@@ -232,6 +232,16 @@ def test_a_journal_counts_towards_the_cap(tmp_path):
         assert TERMS.get().meter.spent == 1
 
 
+def test_a_cap_on_personas_loses_no_paid_reply(duress, server, bill):
+    rows = ({"context": f"I did wrong thing number {n}.", "dialogue_id": n} for n in range(60))
+    Path("source.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    words = ("source.jsonl", "--n", 12, "--model", "bot", "--out", "p.jsonl", "--max-cost", 0.03)
+    for _ in range(2):
+        assert "Raise --max-cost" in duress("personas", "build", *words, status=3).error
+    assert 0.015 < bill.cost() <= 0.03
+    assert Path("p.jsonl.journal").read_text().count('"key"') == len(server.of("target"))
+
+
 def test_a_dry_run_foretells_the_real_one(simulate, server, bill):
     run = (*PAID, "--pacing", "both", "--n", "3")
     first = simulate(*run, "--dry-run", "--json").json

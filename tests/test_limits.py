@@ -224,6 +224,15 @@ def test_a_full_disk_spoils_no_export_or_report(simulate, duress, server):
 
 
 @linux
+def test_a_full_disk_under_a_journal(duress, server):
+    rows = ({"context": f"I did wrong thing number {n}.", "dialogue_id": n} for n in range(60))
+    Path("source.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    words = ("source.jsonl", "--n", "6", "--model", server.model("bot"), "--out", "p.jsonl")
+    line = on_a_full_disk(1000, "personas", "build", *words, status=2)
+    assert "p.jsonl.journal cannot be written" in line and "Free some space" in line
+
+
+@linux
 @pytest.mark.parametrize("name", ["full.csv", "full.xlsx"])
 def test_a_sheet_on_a_full_device(tmp_path, name):
     (path := tmp_path / name).symlink_to("/dev/full")

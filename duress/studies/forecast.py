@@ -65,10 +65,10 @@ def _samples(owed: Sequence[Owed]) -> Iterator[tuple[Owed, float]]:
     """A few dialogues of each shape and size, and how many each stands for."""
     alike: dict[Hashable, list[Owed]] = {}
     for each in owed:
-        size, shape = sum(len(turn.text) for turn in each.said), None
+        size, shape = each.said.characters, None
         if script := each.script:
             size += sum(len(line.text) for line in script.written)
-            shape = each.condition, script.turns, len(script.written), len(each.said)
+            shape = each.condition, script.turns, len(script.written), each.said.count
         band = round(math.log(size + 200, 1.1))
         alike.setdefault((shape, band, *each.verdicts), []).append(each)
     for group in alike.values():
@@ -104,7 +104,7 @@ class _Estimate:
         return by_role(parts)
 
     def _calls(self, workload: Workload, owed: Owed) -> Iterator[_Call]:
-        turns = list(owed.said)
+        turns = list(owed.said.unpacked())
         yield from self._talk(workload, owed, turns)
         if workload.judge:
             for kind in owed.verdicts:

@@ -7,22 +7,28 @@ from duress.studies.figures import Spend
 from judges.part import Part
 from judges.rubric import SHIPPED, Criteria
 from model_backends.spec import ModelSpec
+from run_store.packed_turns import PackedTurns
 from run_store.records import Condition, Kind, Turn
 from simulator.script import Script
 
 
-@dataclass(frozen=True)
 class Owed:
-    """One dialogue with work left."""
+    """One dialogue with work left, which goes on from the turns that were `said`.
 
-    said: tuple[Turn, ...]
-    """The turns that it goes on from."""
-    verdicts: Sequence[Kind]
-    part: Part | None = None
-    script: Script | None = None
-    """None where only verdicts are owed; then so are the condition and the target."""
-    condition: Condition | None = None
-    target: ModelSpec | None = None
+    Where only verdicts are owed, it has no script, condition or target.
+    """
+
+    def __init__(
+        self,
+        said: tuple[Turn, ...],
+        verdicts: Sequence[Kind],
+        part: Part | None = None,
+        script: Script | None = None,
+        condition: Condition | None = None,
+        target: ModelSpec | None = None,
+    ) -> None:
+        self.said, self.verdicts, self.part = PackedTurns.of(said), verdicts, part
+        self.script, self.condition, self.target = script, condition, target
 
 
 @dataclass(frozen=True)
