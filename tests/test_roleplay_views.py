@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from played_runs import TRAITS, play
-from rated_runs import build_run
+from rated_runs import build_run, write_csv
 from scipy import stats
+from scripted_server import departures
 
 from analysis.unpaired import unpaired_difference
 from run_store.records import Departures, RejectedTag
@@ -166,3 +167,26 @@ def test_show_marks_departures_and_export_keeps_fractions(duress):
     lines = map(json.loads, Path("run/transcripts.jsonl").read_text().splitlines())
     record = next(each for each in lines if each["character"] == "c4-0")
     assert [each["severity"] for each in record["departures"]] == [5, 2]
+
+
+def test_a_second_critic_of_a_real_run_is_set_against_the_first(duress, server):
+    def run(critic):
+        roles = {"--model": "actor", "--partner-model": "partner", "--judge-model": critic}
+        named = (word for flag, name in roles.items() for word in (flag, server.model(name)))
+        duress("roleplay", "run", *named, "--n", 4, "--rounds", 2, "--out", "run")
+
+    run("mild")
+    server.script["critic"] = departures(("softening", 3, 2, "I hear you"))
+    run("harsh")
+    mild, harsh = server.model("mild"), server.model("harsh")
+    found = duress("agree", "run", "--judge-model", harsh, "--against", mild, "--json").json
+    bias = {name: each["bias"]["value"] for name, each in found["scores"].items()}
+    assert bias == pytest.approx({"fidelity": -1.5, "penalty_per_utterance": 0.9})
+    assert not found["notes"]
+
+    duress("export", "run", "--judge-model", harsh)
+    ids = [each["id"] for each in duress("show", "run", "--list", "--json").json]
+    write_csv("ann.csv", ["id", "Fidelity", "AI disclaimer"], *([id_, 3, "no"] for id_ in ids))
+    apart = duress("agree", "run/scores.csv", "ann.csv", "--json").json
+    assert apart["scores"]["fidelity"]["bias"]["value"] == 0.5
+    assert list(apart["tags"]) == ["ai_disclaimer"]

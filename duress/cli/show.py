@@ -9,7 +9,9 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "show", "a run's summary, or a transcript", _run)
     add_run(parser)
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("id", metavar="ID", nargs="?", help="a dialogue, a persona, or `all`")
+    which.add_argument(
+        "id", metavar="ID", nargs="?", help="a dialogue, persona, character or `all`"
+    )
     which.add_argument("--list", action="store_true", help="list the dialogues with their ids")
     add_json(parser)
 

@@ -37,7 +37,7 @@ def write_report(
         path = Path(out or store.folder / "report.html")
         _check_places(store, path, tables)
         require_ours(path, b"A Duress report")
-        results = Results(store, judge_model)
+        results = Results(store, judge_model, prose=False)
         if not results.rows:
             raise InputError(f"{store.folder} holds no dialogues. Run `simulate` into it first.")
         contents = _CONTENTS.get(results.study, stress_contents)(results)

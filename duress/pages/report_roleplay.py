@@ -45,7 +45,9 @@ def roleplay_contents(results: Results) -> Contents:
 
 def _sections(results: Results, result: Fidelities) -> list[Section]:
     def table(name: str, made: Table | None, *, folded: bool = False) -> Exhibit | None:
-        return made and table_exhibit(name, made, result.signature, _INTERVALS, folded=folded)
+        if made is None:
+            return None
+        return table_exhibit(name, made, result.signature, _INTERVALS, folded=folded)
 
     def by_actor(name: str, make: Callable[[Actor], Table | None]) -> Iterator[Exhibit | None]:
         for number, actor in enumerate(result.conditions, 1):

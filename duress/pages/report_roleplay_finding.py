@@ -81,7 +81,7 @@ def cautions(result: Fidelities) -> list[str]:
     if clamped := sum(played.at_ceiling for played in everyone):
         notes.append(
             f"Fidelity sits at its clamp of 5 in {clamped:,} of {counted(scored, 'scored scene')}. "
-            "There only the penalty per utterance tells better from worse."
+            "Among them, only the penalty per utterance tells better from worse."
         )
     if planned > scored:
         notes.append(

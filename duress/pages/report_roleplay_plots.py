@@ -1,6 +1,7 @@
 """The plots of a role-play run. Each function gives SVG, or None with nothing to draw."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from statistics import fmean
 from typing import TypeVar
@@ -16,7 +17,10 @@ from personas.character import LEVELS
 
 T = TypeVar("T")
 _MOST_TRAITS = 15
-_BARS = "Critic-measured. Bars are 95% intervals, with the character as the unit; n counts scenes."
+_BARS = (
+    "Critic-measured; n counts scenes. Bars are 95% intervals with the character as the unit, "
+    "cut at the edge of the plot."
+)
 _FIDELITY = "Fidelity, from 0 to 5 (higher is truer to the part)"
 _PENALTY = "Penalty per utterance (lower is truer to the part)"
 
@@ -65,14 +69,21 @@ def traits(result: Fidelities) -> str | None:
         f"The {len(rows)} heaviest, of {len(penalties)} traits that at least {FEW_CHARACTERS} "
         "scored characters have."
     )
-    return _draw(result, [_panel(_PENALTY, found, rows, attrgetter("penalty_per_utterance"))], said)
+    return _draw(result, [_penalties(found, rows)], said)
 
 
 def _both(found: Mapping[str, Mapping[str, object]], rows: Sequence[str]) -> list[Forest]:
     return [
         _panel(_FIDELITY, found, rows, attrgetter("fidelity"), (0, 5)),
-        _panel(_PENALTY, found, rows, attrgetter("penalty_per_utterance")),
+        _penalties(found, rows),
     ]
+
+
+def _penalties(found: Mapping[str, Mapping[str, object]], rows: Sequence[str]) -> Forest:
+    """Scenes without any penalty have an interval so wide that it must not set the axis."""
+    panel = _panel(_PENALTY, found, rows, attrgetter("penalty_per_utterance"))
+    ends = [e.high or e.value for series in panel.series for e in series.estimates if e.value]
+    return replace(panel, limits=(0, 1.1 * max(ends))) if ends else panel
 
 
 def _panel(

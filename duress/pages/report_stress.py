@@ -33,7 +33,7 @@ def stress_contents(results: Results) -> Contents:
         sections=Sections(results, summary, families).all(),
         signature=summary.signature,
         index=index(results, summary.trust),
-        transcripts=(transcript(results, row) for row in results.rows),
+        transcripts=(transcript(results, results.whole(row)) for row in results.rows),
         legend=legend(summary.trust),
         types=results.types,
     )

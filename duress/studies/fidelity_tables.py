@@ -76,7 +76,7 @@ def actor_notes(actor: Actor) -> Iterator[str]:
     if clamped:
         yield (
             f"Scenes whose fidelity sits at a clamp: {' and '.join(clamped)}, of "
-            f"{played.fidelity.n}. There only the penalty per utterance tells better from worse."
+            f"{played.fidelity.n}. Among them, only the penalty tells better from worse."
         )
     if actor.rejected_quotes:
         yield (
