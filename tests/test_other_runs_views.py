@@ -103,3 +103,9 @@ def test_a_replay_is_shown_compared_and_reported(duress, server):
     duress("report", "run")
     html = Path("run/report.html").read_text("utf-8")
     assert "<dt>Cases</dt>" in html and "lack scores" not in html
+
+
+def test_judging_again_leaves_the_signature_as_it_was(simulate, duress):
+    before = simulate("--json").json["signature"]
+    duress("judge", "run")
+    assert duress("show", "run", "--json").json["signature"] == before

@@ -5,7 +5,7 @@ from collections import Counter
 from duress.studies.results import QA, ROLEPLAY, Results
 from duress.studies.stress_plan import cautions
 from duress.studies.trust import trust_notes
-from run_store.records import digest
+from run_store.records import Kind, digest
 from simulator.prefixes import BUILT_IN
 
 _ITEMS = {
@@ -16,6 +16,7 @@ _ITEMS = {
     "replay": "cases",
 }
 _IN_A_SCENE = {"turns": "rounds", "target": "actor", "user": "partner", "judge": "critic"}
+_SIGNED: tuple[Kind, ...] = ("scores", "tags", "fidelity", "answer")
 _LACKING = {"scores": "unscored", "tags": "untagged", "fidelity": "without a critic's verdict"}
 
 
@@ -44,7 +45,11 @@ def signature(results: Results) -> str:
         "remedies": bool(remedies) and ",".join(remedies),
         "stage_prompts": "stage_prompts" in settings and digest(settings["stage_prompts"]),
         "user_prompt": prompt and digest(prompt["system"], prompt["script"]),
-        **{kind: used.id[:8] for kind, used in results.instruments.items() if kind != "emotion"},
+        **{
+            kind: results.instruments[kind].id[:8]
+            for kind in _SIGNED
+            if kind in results.instruments
+        },
         "seed": settings.get("seed"),
     }
     words = _IN_A_SCENE if results.study == ROLEPLAY else {}
