@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
-from functools import cache, partial, reduce
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -31,7 +31,9 @@ def load(spelling: str) -> Function:
         raise ModelError(
             f"{source} cannot be imported ({explain(error)}). Mend it, or the callable's name."
         ) from None
-    found: object = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)
+    found: object = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
     if not callable(found):
         raise ModelError(f"{module.__file__ or source} has no function {name}. Correct the name.")
     return found

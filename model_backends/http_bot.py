@@ -8,26 +8,22 @@ from aiohttp import CookieJar
 
 from model_backends.bot_replies import BotError, NoReply, read_reply
 from model_backends.chat import CallFailed, Reply, Request, split_reasoning
-from model_backends.keys import CREDENTIAL, Secrets, read_key
+from model_backends.keys import Secrets, credentials, read_key
 from model_backends.retrying import RetryingModel
 from model_backends.server_errors import ServerError, Transient
 from model_backends.spec import ModelSpec
 from model_backends.template import fill, offered, slots
 from model_backends.throttle import Throttle
-from model_backends.transport import Answer, Direct
+from model_backends.transport import Answer, Transport
 
 
 class HttpBot(RetryingModel):
     def __init__(self, spec: ModelSpec, throttle: Throttle) -> None:
         variables = sorted(s for s in slots([spec.url, spec.headers, spec.body]) if s[0] == "$")
         self._keys = {slot: read_key(slot[2:-1], spec.name) for slot in variables}
-        typed = [
-            value.split()[-1]
-            for header, value in spec.headers.items()
-            if CREDENTIAL.search(header) and value.strip() and not slots(value)
-        ]
+        typed = credentials({name: v for name, v in spec.headers.items() if not slots(v)})
         super().__init__(spec, throttle, Secrets([*self._keys.values(), *typed]))
-        self._transport = Direct(spec)
+        self._transport = Transport(spec)
         self._cookies: dict[str, CookieJar] = {}
         self._has_replied = False
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Self
 from urllib.parse import quote
 
@@ -23,6 +23,11 @@ def read_key(variable: str, model: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"{variable} holds characters that no key has. Set it again.")
     return key
+
+
+def credentials(headers: Mapping[str, str]) -> list[str]:
+    """The keys in headers, without a scheme such as `Bearer`."""
+    return [v.split()[-1] for name, v in headers.items() if CREDENTIAL.search(name) and v.strip()]
 
 
 class Secrets:

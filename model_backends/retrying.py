@@ -115,14 +115,14 @@ class RetryingModel(Model):
             except Transient as error:
                 fault, used = error, 0 if error.unheard else prompt
                 if isinstance(fault, RateLimited):
-                    throttle.refused(place)
+                    throttle.refused(place, fault.wait or 0)
                 if fault.wait:
                     self._pause(fault.wait)
             else:
                 written = reply.completion_tokens or len(reply.text) // _CHARS_A_TOKEN
                 used = (reply.prompt_tokens or prompt) + written
                 self._longest_reply = max(self._longest_reply, written)
-                throttle.answered()
+                throttle.answered(place)
                 return reply
             finally:
                 throttle.leave(place, used)

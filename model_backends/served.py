@@ -4,14 +4,14 @@ import json
 import re
 from dataclasses import replace
 
-from model_backends.chat import CallFailed, Reply, Request, fold_system
+from model_backends.chat import CallFailed, ModelError, Reply, Request, fold_system
 from model_backends.dialects import Body, ChatCompletions, OllamaChat
-from model_backends.keys import Secrets, read_key
+from model_backends.keys import Secrets, credentials, read_key
 from model_backends.retrying import RetryingModel
 from model_backends.server_errors import ServerError, Transient
 from model_backends.spec import ModelSpec
 from model_backends.throttle import Throttle
-from model_backends.transport import Direct, Transport
+from model_backends.transport import Transport
 
 _OPTIONAL = (
     "response_format",
@@ -36,12 +36,11 @@ class _Adapted(Exception):
 class ServedModel(RetryingModel):
     def __init__(self, spec: ModelSpec, throttle: Throttle) -> None:
         key = read_key(spec.key_env, spec.name) if spec.key_env else ""
-        super().__init__(spec, throttle, Secrets([key]))
+        self._headers = _headers(spec, key)
+        super().__init__(spec, throttle, Secrets([key, *credentials(self._headers)]))
         self._dialect = OllamaChat(spec) if spec.backend == "ollama" else ChatCompletions(spec)
         self._refused: set[str] = set()
-        signs = key and spec.backend != "openai"  # That package adds the header itself.
-        self._headers = {"Authorization": f"Bearer {key}"} if signs else {}
-        self._transport = _transport(spec, key)
+        self._transport = Transport(spec)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -92,13 +91,22 @@ class ServedModel(RetryingModel):
             raise _Adapted
 
 
-def _transport(spec: ModelSpec, key: str) -> Transport:
-    """The openai package tells any host what the environment holds for OpenAI."""
-    if spec.backend != "openai":
-        return Direct(spec)
-    from model_backends.openai_transport import ThroughOpenAI
+def _headers(spec: ModelSpec, key: str) -> dict[str, str]:
+    """The openai package knows OpenAI's headers, but would send them to any host.
 
-    return ThroughOpenAI(spec, key)
+    Its own requests also cost several times the CPU of the transport's.
+    """
+    if spec.backend != "openai":
+        return {"Authorization": f"Bearer {key}"} if key else {}
+    import openai
+
+    unused = openai.DefaultHttpxClient(trust_env=False)
+    with openai.OpenAI(api_key=key, base_url=spec.url, http_client=unused) as client:
+        given = client.auth_headers | client.default_headers
+    headers = {name.title(): value for name, value in given.items() if isinstance(value, str)}
+    if not all(text.isprintable() for pair in headers.items() for text in pair):
+        raise ModelError("An OPENAI_ variable holds characters that no header has. Set it again.")
+    return headers
 
 
 def _was_truncated(request: Request, read: int) -> bool:
@@ -110,6 +118,9 @@ def _was_truncated(request: Request, read: int) -> bool:
     """
     if read < 500:
         return False
-    words = sum(len(message["content"].split()) for message in request.messages)
+    texts = [message["content"] for message in request.messages]
+    if read >= 1.15 * sum(sum(map(text.count, " \n\t")) + 1 for text in texts):
+        return False  # The usual case, without the cost of splitting.
+    words = sum(len(text.split()) for text in texts)
     at_limit = (1 << (read - 1).bit_length()) - read <= 4
     return read < words * (1.15 if at_limit else 0.95)

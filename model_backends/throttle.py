@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from model_backends.spec import ModelSpec
 
 _MINUTE = 60
-_GROWTH = 0.1
-"""Places won back by each answer. At its level, an endpoint refuses about one call in eleven."""
+_HOLD = 10
+"""A cut stands for so many times what an answer or the server's pause takes, up to a minute."""
 
 
 @dataclass(slots=True)
@@ -37,6 +37,8 @@ class Throttle:
         self._flying = 0
         self._cuts = 0
         self._floor = 1.0
+        self._held_until = -math.inf
+        self._answer_took = 0.0
         self._not_before = -math.inf
         self._minute: deque[Place] = deque()
         self._tokens = 0
@@ -68,19 +70,26 @@ class Throttle:
             place.tokens = tokens
         self._changed.set()
 
-    def answered(self) -> None:
+    def answered(self, place: Place) -> None:
+        now = asyncio.get_running_loop().time()
         self.answers += 1
-        self.level += _GROWTH
+        self._answer_took = now - place.began
+        if now >= self._held_until:
+            self.level += 1
 
-    def refused(self, place: Place) -> None:
+    def refused(self, place: Place, wait: float) -> None:
         """A burst of 429s is one cut: a place for each refusal, but half of them at most.
 
-        So a stray 429 costs little, and one full minute does not bring the level down to 1.
+        A cut that ends the refusals stands for a while. One that does not is lifted, since 429s
+        that come at any load would otherwise wear the level down to 1.
         """
         if place.cuts == self._cuts:
             self._cuts += 1
             self.level = min(self.level, self._flying)
             self._floor = max(1, self.level / 2)
+            now = asyncio.get_running_loop().time()
+            hold = min(_MINUTE, _HOLD * max(wait, self._answer_took))
+            self._held_until = now + hold if now >= self._held_until else now
         self.level = max(self._floor, self.level - 1)
 
     def pause(self, seconds: float) -> None:

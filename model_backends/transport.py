@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -34,14 +34,7 @@ class Answer:
             return self.text
 
 
-class Transport(Protocol):
-    async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> Answer:
-        """An answer of any status, or `Transient`, `CallFailed` or `ModelError`."""
-
-    async def close(self) -> None: ...
-
-
-class Direct:
+class Transport:
     """Sends the headers that it is given and no others: nothing from .netrc, no cookie unasked."""
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -61,6 +54,7 @@ class Direct:
         headers: Mapping[str, str],
         cookies: aiohttp.CookieJar | None = None,
     ) -> Answer:
+        """An answer of any status, or `Transient`, `CallFailed` or `ModelError`."""
         session, name = self._session or self._open(), self._spec.name
         if cookies and (due := cookies.filter_cookies(URL(url))):
             pairs = [f"{cookie.key}={cookie.coded_value}" for cookie in due.values()]

@@ -68,11 +68,10 @@ def test_the_usual_tries_see_a_paper_sized_study_through(simulate, server):
     assert 60_000 * 0.2 ** len(server.of("target")) < 1e-4
 
 
-@pytest.mark.parametrize("fault", ["hung up", "429 in a 200"])
-def test_openais_package_retries_nothing_itself(simulate, server, monkeypatch, fault):
+def test_openai_has_the_same_retries_and_no_more(simulate, server, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-a-long-key")
-    server.script["target"] = TRANSIENT[fault]
+    server.script["target"] = hang_up
     simulate("--model", "gpt-4o", *ONE_TURN, status=3)
     assert len(server.of("target")) == 1 + resolve("gpt-4o").retries
 

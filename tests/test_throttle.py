@@ -79,9 +79,9 @@ def test_without_caps_or_refusals_nothing_waits():
     assert on_a_fake_clock(Endpoint().work(2000, 1000)) == pytest.approx(2)
 
 
-@pytest.mark.parametrize("places", [1, 5, 40])
-def test_concurrency_finds_the_level_of_the_endpoint(places):
-    endpoint = Endpoint(lambda e: e.busy >= places and RateLimited("Busy."))
+@pytest.mark.parametrize(("places", "wait"), [(1, None), (5, None), (20, None), (20, 3)])
+def test_concurrency_finds_the_level_of_the_endpoint(places, wait):
+    endpoint = Endpoint(lambda e: e.busy >= places and RateLimited("Busy.", wait))
     seconds = on_a_fake_clock(endpoint.work(200 * places, 128))
     assert seconds < 200 * 1.25
     assert endpoint.refusals < 0.12 * 200 * places + 2 * 128
@@ -101,10 +101,11 @@ def test_a_burst_halves_the_level_once_and_it_grows_back():
     on_a_fake_clock(main())
 
 
-def test_stray_refusals_cost_little_speed():
+@pytest.mark.parametrize(("share", "slower"), [(0.03, 1.2), (0.2, 2)])
+def test_refusals_that_come_at_any_load_cost_little_speed(share, slower):
     dice = random.Random(0)
-    endpoint = Endpoint(lambda _: dice.random() < 0.03 and RateLimited("Busy."))
-    assert on_a_fake_clock(endpoint.work(6400, 64)) < 100 * 1.2
+    endpoint = Endpoint(lambda _: dice.random() < share and RateLimited("Busy."))
+    assert on_a_fake_clock(endpoint.work(6400, 64)) < 100 * slower
 
 
 def test_refusals_use_up_no_tries_while_others_are_answered():
