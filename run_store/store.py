@@ -186,18 +186,23 @@ class Store:
 
     def usage(self) -> list[tuple[str, str, int, Usage]]:
         """Calls and tokens, by `assistant` or `user` and condition, or `judge` and instrument."""
-        sums = "COUNT(*), " + ", ".join(
-            f"TOTAL(json_extract(body, '$.usage.{name}'))" for name in Usage.model_fields
-        )
+        names = Usage.model_fields
+        counts = ", ".join(f"json_extract(body, '$.usage.{name}') AS {name}" for name in names)
         paid = "json_type(body, '$.usage') = 'object'"
+        spoken = (
+            f"SELECT json_extract(body, '$.role') AS role, condition AS owner, {counts} "
+            f"FROM {table} JOIN dialogues ON id = dialogue WHERE {paid}"
+            for table in ("turns", "discards")
+        )
+        judged = f"SELECT 'judge', instrument, {counts} FROM verdicts WHERE {paid}"
+        # The counts are taken out first, or SQLite would sort the whole text of the run.
         rows = self._db.execute(
-            f"SELECT json_extract(body, '$.role'), condition, {sums} FROM "
-            "(SELECT dialogue, body FROM turns UNION ALL SELECT dialogue, body FROM discards) "
-            f"JOIN dialogues ON id = dialogue WHERE {paid} GROUP BY 1, 2 "
-            f"UNION ALL SELECT 'judge', instrument, {sums} FROM verdicts WHERE {paid} GROUP BY 2"
+            f"SELECT role, owner, COUNT(*), {', '.join(f'TOTAL({name})' for name in names)} "
+            f"FROM ({' UNION ALL '.join([*spoken, judged])}) "
+            "GROUP BY role, owner ORDER BY role = 'judge', role, owner"
         )
         return [
-            (role, of, calls, Usage(**dict(zip(Usage.model_fields, tokens, strict=True))))
+            (role, of, calls, Usage(**dict(zip(names, tokens, strict=True))))
             for role, of, calls, *tokens in rows
         ]
 

@@ -81,7 +81,7 @@ def require_one_judge(first: Results, second: Results) -> None:
     if first.primary != second.primary:
         held = sorted(_HOLDS.get(each.study, "dialogues") for each in (first, second))
         raise InputError(f"One run holds {held[0]} and the other {held[1]}. Name two of a kind.")
-    critics = {used.id for r in (first, second) if (used := r.instruments.get("fidelity"))}
+    critics = {critic.id for r in (first, second) if (critic := r.instruments.get("fidelity"))}
     if first.study == ROLEPLAY and len(critics) > 1:
         raise InputError(
             "The runs have different critics or rubrics, which would pass for an effect. Repeat "

@@ -140,7 +140,7 @@ class Results:
 
 
 def _verdict_fields(found: Mapping[Kind, Verdict | None]) -> dict[str, Any]:
-    usable = {
+    usable: dict[str, Verdict | None] = {
         kind: verdict if isinstance(verdict := found.get(kind), type_) else None
         for kind, type_ in _USABLE.items()
     }
