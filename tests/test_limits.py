@@ -92,6 +92,7 @@ HOSTILE = {
     "quote.csv": (lambda: 'a,b\n"' + ("x" * 999 + "\n") * 20_000, SHEET, "quotation mark"),
     "wide.csv": (lambda: "a," * 1_000_000, SHEET, "2,000 columns"),
     "tiny.csv": (lambda: "a\n" * 5_000_000, ["ratings"], "1,000,000 rows"),
+    "prompt.txt": (lambda: "x" * 6_000_000, ["system"], "5 MB"),
     "long.toml": (lambda: "#" * 2_000_000, ["config"], "1 MB"),
     "arrays.toml": (lambda: "a = " + "[" * 100_000, ["config"], "50 levels"),
     "dots.toml": (lambda: "a." * 400_000 + "a = 1", ["config"], "50 levels"),
