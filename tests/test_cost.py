@@ -223,6 +223,13 @@ def test_a_paid_failure_counts_and_the_bar_shows_it(capsys, monkeypatch):
     assert isinstance(model, InProcessModel) and asyncio.run(model.choose([], "", ["a"])) == [1]
 
 
+def test_what_a_job_prints_stays_out_of_the_result(capsys):
+    with watching():
+        print("chatter")
+    print("result")
+    assert tuple(capsys.readouterr()) == ("result\n", "chatter\n")
+
+
 def test_a_journal_counts_towards_the_cap(tmp_path):
     file = tmp_path / "journal"
     asyncio.run(Journal(file, Slow()).chat(Slow.request))

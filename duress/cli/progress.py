@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 
 from rich.console import Console, RenderableType
@@ -81,8 +81,10 @@ class _Display(Watcher):
 def watching() -> Iterator[None]:
     display = _Display()
     token = WATCHER.set(display)
-    try:
-        yield
-    finally:
-        display.end()
-        WATCHER.reset(token)
+    # A user's function that prints must not spoil the result, which may be JSON.
+    with redirect_stdout(sys.stderr):
+        try:
+            yield
+        finally:
+            display.end()
+            WATCHER.reset(token)
