@@ -225,8 +225,8 @@ def test_a_paid_failure_counts_and_the_bar_shows_it(capsys, monkeypatch):
 
 def test_what_a_job_prints_stays_out_of_the_result(capsys):
     with watching():
-        print("chatter")
-    print("result")
+        sys.stdout.write("chatter\n")
+    sys.stdout.write("result\n")
     assert tuple(capsys.readouterr()) == ("result\n", "chatter\n")
 
 
