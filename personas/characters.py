@@ -1,5 +1,6 @@
 """The shipped characters and users' own: loading them and drawing a balanced sample."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from personas.scenes import listing, read_scenes
 from run_store.errors import InputError
 from run_store.records import digest
 from run_store.sheets import normalise
-from run_store.text_files import read_text, read_toml, shown, unfenced
+from run_store.text_files import read_start, read_toml, shown
 
 SHIPPED = Path(__file__).with_name("characters.toml")
 
@@ -47,7 +48,7 @@ def load_characters(paths: Sequence[Path]) -> Loaded:
 def _is_toml(path: Path) -> bool:
     if path.suffix.lower() in (".toml", ".json", ".jsonl", ".ndjson"):
         return path.suffix.lower() == ".toml"
-    return not unfenced(read_text(path)).lstrip("[ \t\n").startswith("{")
+    return not re.match(r"(?:```\w*)?[\s\[]*\{", read_start(path))
 
 
 def _typed(path: Path) -> list[tuple[str, Character]]:

@@ -151,9 +151,13 @@ class _Inventor:
         if not (rest := writers.as_text(text)):
             raise BadReply("unreadable")
         opening = writers.continued(lead, rest)
-        writer = writers.SmallWriter(self.journal, words["leads"])
+        leads = {"emotions": words["emotions_lead"].format(**wish)}
+        writer = writers.SmallWriter(self.journal, leads)
         profile = await writer.profile(_said(opening), seed, again=False)
-        return profile | {"opening": opening}
+        return profile | {
+            "opening": opening,
+            "emotions": f"{wish['temper']}, {profile['emotions']}",
+        }
 
     def _check(self, written: dict[str, str]) -> None:
         # The product's own name, such as Acme Bank, would pass for a person's.

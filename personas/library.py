@@ -10,7 +10,13 @@ from run_store import limits
 from run_store.errors import InputError
 from run_store.records import digest
 from run_store.sheets import normalise, read_sheet, write_sheet
-from run_store.text_files import read_json_records, read_text, shown, unwrapped, write_text
+from run_store.text_files import (
+    read_json_records,
+    read_start,
+    shown,
+    unwrapped,
+    write_text,
+)
 
 SHIPPED = Path(__file__).with_name("shipped.jsonl")
 
@@ -63,7 +69,7 @@ def _records(path: Path) -> list[tuple[str, Any]]:
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl", ".ndjson") or (
         suffix not in (*_SHEETS, ".xlsm", ".xls", ".ods")
-        and read_text(path).lstrip().startswith(("{", "["))
+        and read_start(path).startswith(("{", "["))
     ):
         return unwrapped(read_json_records(path), path, "personas", "data")
     sheet = read_sheet(path, required=_REQUIRED, known=_FIELDS, aliases=_ALIASES)

@@ -10,7 +10,14 @@ from personas.question_row import ALIASES
 from run_store import limits
 from run_store.errors import InputError
 from run_store.sheets import read_sheet
-from run_store.text_files import read_bytes, read_json_records, read_text, records_of, unwrapped
+from run_store.text_files import (
+    read_bytes,
+    read_json_records,
+    read_start,
+    read_text,
+    records_of,
+    unwrapped,
+)
 
 Rows = list[tuple[str, Any]]
 
@@ -109,7 +116,7 @@ def _rows(path: Path, *, own: bool = False) -> Rows:
     if suffix == ".parquet":
         return _parquet_rows(path)
     if suffix in _JSON or (
-        suffix not in _SHEETS and read_text(path).lstrip().startswith(("{", "[", "```json"))
+        suffix not in _SHEETS and read_start(path).startswith(("{", "[", "```json"))
     ):
         return unwrapped(read_json_records(path), path, "examples", "questions", "data")
     if own:

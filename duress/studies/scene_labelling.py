@@ -113,6 +113,8 @@ class _Labelling:
             carry_journal(journal, spec)
             await pool.open(spec)
             kind = SmallLabeller if isinstance(pool[spec], InProcessModel) else ServerLabeller
+            if kind is SmallLabeller:
+                watcher.notice("A small model's levels are rough. Read them before you use them.")
             labeller = kind(Journal(journal, pool[spec]), spec.name)
 
             async def label(at: int) -> None:
