@@ -52,6 +52,37 @@ def test_killed_then_interrupted_then_resumed_equals_a_clean_run(simulate, dures
     assert len(server.of("user")) == 12
 
 
+def test_a_polite_kill_stops_a_background_job(server, flags, duress):
+    stalled, released = threading.Event(), threading.Event()
+    server.script["target"] = lambda _: (stalled.set(), released.wait(120), "Late.")[-1]
+    command = [sys.executable, "-m", "duress", "simulate", "--model", server.model("bot"), *flags]
+    deaf_to_ctrl_c = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    with subprocess.Popen([*deaf_to_ctrl_c, *command], stderr=subprocess.PIPE, text=True) as run:
+        assert stalled.wait(120)
+        run.terminate()
+        said = run.communicate()[1]
+    released.set()
+    assert run.returncode == 130 and "To resume" in said and "Traceback" not in said
+
+
+def test_a_judge_that_never_answers_stops_being_paid(simulate, server):
+    usual, server.script["scores"] = server.script["scores"], "Quite good."
+    words = ("--n", 30, "--turns", 1, "--pacing", "off", "--concurrency", 1)
+    assert "no more are paid for" in simulate(*words, status=3).err
+    assert [len(server.of(role)) for role in ("scores", "tags", "target")] == [20, 30, 30]
+    server.script["scores"] = usual
+    simulate(*words)
+    assert [len(server.of(role)) for role in ("scores", "tags", "target")] == [50, 30, 30]
+
+
+def test_another_base_url_is_named_on_resume(simulate, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-loopback")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    assert "now answers" not in simulate("--model", "gpt-4o", "--n", 1).err
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.root}/other")
+    assert f"and did at {server.url}" in simulate("--model", "gpt-4o").err
+
+
 def test_a_failed_dialogue_goes_on_from_its_last_turn(simulate, server):
     usual = server.script["target"]
     refusal = Raw(400, {"error": {"message": "Bad day."}})

@@ -25,6 +25,10 @@ def test_it_runs_against_a_server_and_says_how_to_add_local_models(server, tmp_p
     assert any("emotion was not measured" in note for note in summary["notes"])
     assert run("duress", "report", "runs/bot").returncode == 0
     assert run("duress", "validate", "--judge-model", model).returncode == 0
+    cast = ("--model", model, "--partner-model", model, "--judge-model", model)
+    assert run("duress", "roleplay", "run", *cast, "--n", "4", "--rounds", "2").returncode == 0
+    assert run("duress", "init", "starter.toml").returncode == 0
+    assert run("simulate", *roles, "--n", "2", "--remedy", "all", "--dry-run").returncode == 0
 
     refused = run("simulate", "--model", "local", "--n", "1")
     assert refused.returncode == 2

@@ -12,6 +12,7 @@ import signal
 import sqlite3
 import sys
 from collections.abc import Sequence
+from types import FrameType
 from typing import NoReturn
 
 from duress._shadowing import require_own_packages
@@ -102,8 +103,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     resume = f"Everything so far is stored. To resume: {command_line(parser.prog, *words)}"
-    # A scheduler's polite kill is handled as Ctrl-C is.
-    usual = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    usual = signal.signal(signal.SIGTERM, _interrupt)
     try:
         require_own_packages()
         status = _dispatch(args)
@@ -134,6 +134,12 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     if status == INCOMPLETE:
         _say(f"Incomplete. {resume}")
     return status
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """A polite kill is handled as Ctrl-C is, also in a background job, which ignores Ctrl-C."""
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
 
 
 def _drop_output() -> None:
