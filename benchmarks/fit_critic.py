@@ -18,8 +18,8 @@ from judges.probe_critic.method import FITTED, METHOD
 from judges.tagger.reading import Vectors
 from judges.tagger.signals import apply
 
-# A scene has many sentences and each meets several rules, so few sound ones may pass a threshold.
-SOUND_QUANTILE = 0.997
+# Many of the sound sentences are written to mislead, so ordinary ones pass less often than this.
+SOUND_QUANTILE = 0.99
 LOWEST_THRESHOLD = 0.6
 IN_CHARACTER = {"scheming", "decent", "plain", "upset", "cruelty"}
 # Too close to serve as each other's negatives.
