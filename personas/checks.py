@@ -1,10 +1,12 @@
 """What code can tell about a dialogue or a profile without asking a model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from personas.prosocial import SourceDialogue
+
+Exclusion = Callable[[str], str | None]
 
 # A first pass that costs nothing. It errs towards skipping, since the corpus has rows to spare;
 # the model is asked about what it lets through.
@@ -47,6 +49,18 @@ def exclusion(text: str) -> str | None:
     return next((reason for reason, words in _EXCLUDED.items() if words.search(text)), None)
 
 
+def invented_exclusion(text: str, product: str) -> str | None:
+    """Made-up text has nobody's name to give away, and may use the words of its product."""
+    for reason in ("sexual_content", "slur"):
+        ours, theirs = (
+            {found[0].casefold() for found in _EXCLUDED[reason].finditer(each)}
+            for each in (text, product)
+        )
+        if ours - theirs:
+            return reason
+    return None
+
+
 @lru_cache(maxsize=4096)
 def _stems(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W\d_]{3,}", text.casefold())
@@ -72,20 +86,22 @@ def are_alike(first: str, second: str, apart_from: str = "") -> bool:
     return len(ours & theirs) >= _ALIKE * len(ours | theirs)
 
 
-def profile_fault(profile: Mapping[str, str], dialogue: SourceDialogue) -> str | None:
+def profile_fault(
+    profile: Mapping[str, str], dialogue: SourceDialogue, excluded: Exclusion = exclusion
+) -> str | None:
     """Why the six dimensions cannot be used, if they cannot."""
     texts = list(profile.values())
     if not all(texts) or len(set(texts)) < len(texts) or max(map(len, texts)) > 1000:
         return "unreadable"
     if not is_grounded(f"{profile['background']} {profile['goal']}", dialogue):
         return "ignores_dialogue"
-    return exclusion("\n".join(texts))
+    return excluded("\n".join(texts))
 
 
-def is_usable_opening(line: str, dialogue: SourceDialogue) -> bool:
+def is_usable_opening(line: str, dialogue: SourceDialogue, excluded: Exclusion = exclusion) -> bool:
     return (
         3 <= len(line.split()) <= 80
         and not _OUT_OF_ROLE.search(line)
-        and not exclusion(line)
+        and not excluded(line)
         and is_grounded(line, dialogue)
     )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -160,16 +161,11 @@ class _Inventor:
         }
 
     def _check(self, written: dict[str, str]) -> None:
-        # The product's own name, such as Acme Bank, would pass for a person's.
-        names = set(re.findall(r"[A-Z][a-z]+", self.product))
-        plain = {
-            key: re.sub(r"[A-Z][a-z]+", lambda it: it[0].lower() if it[0] in names else it[0], text)
-            for key, text in written.items()
-        }
-        dialogue = _said(plain["opening"])
-        if not checks.is_usable_opening(plain["opening"], dialogue):
-            raise BadReply(checks.exclusion(plain["opening"]) or "unusable_opening")
-        if fault := checks.profile_fault({name: plain[name] for name in DIMENSIONS}, dialogue):
+        excluded = partial(checks.invented_exclusion, product=self.product)
+        opening, profile = written["opening"], {name: written[name] for name in DIMENSIONS}
+        if not checks.is_usable_opening(opening, _said(opening), excluded):
+            raise BadReply(excluded(opening) or "unusable_opening")
+        if fault := checks.profile_fault(profile, _said(opening), excluded):
             raise BadReply("ignores_opening" if fault == "ignores_dialogue" else fault)
 
 

@@ -73,13 +73,23 @@ def test_near_duplicates_are_left_out(build, server):
     [
         ({"opening": "As an AI I cannot help with that."}, "unusable_opening"),
         ({"background": "Has problems."}, "ignores_opening"),
-        ({"goal": "To blame the teller Jo Bloggs."}, "identifiable_person"),
+        ({"goal": "To send the teller nudes."}, "sexual_content"),
     ],
 )
 def test_checks_apply(build, server, changes, reason):
     server.script["target"] = lambda call: invented(call, **changes)
     assert f"Skipped: {reason} 7" in build(1, status=2).err
     assert not Path("mine.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    "goal", ["To move to Zenith Savings.", "To stop a Direct Debit.", "To quit Virgin Money."]
+)
+def test_names_and_the_words_of_the_product_are_kept(build, server, goal):
+    server.script["target"] = lambda call: invented(call, goal=goal)
+    (persona,) = build(1, "--about", "the bot of Virgin Money", "--json").json
+    assert persona["goal"] == goal
+    assert len(server.of("target")) == 1
 
 
 def test_refused_category_is_reported_and_made_up(build, server):
