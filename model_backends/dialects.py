@@ -1,6 +1,8 @@
 """What goes over the wire: OpenAI's chat completions, and Ollama's own API."""
 
 import os
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from model_backends.chat import CallFailed, Reply, Request, split_reasoning
@@ -39,15 +41,18 @@ class ChatCompletions:
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         text, thought = split_reasoning(content)
-        usage = body.get("usage") or {}
+        usage = body.get("usage")
+        read, written = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+        if read:  # Some servers bill reasoning as output, but count it only in the total.
+            written = max(written, _count(usage, "total_tokens") - read)
         refusal = _text(message.get("refusal") or "")
         reply = Reply(
             text or refusal,
             "length" if finish == "length" else "refusal" if refusal else "stop",
             _text(message.get("reasoning") or message.get("reasoning_content") or thought),
-            int(usage.get("prompt_tokens") or 0),
-            int(usage.get("completion_tokens") or 0),
-            cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+            read,
+            written,
+            cached_tokens=_count(usage, "prompt_tokens_details", "cached_tokens"),
         )
         if finish == "content_filter":
             raise CallFailed("filtered", f"{self._spec.name}'s content filter stopped it.", reply)
@@ -91,9 +96,18 @@ class OllamaChat:
             text,
             "length" if body.get("done_reason") == "length" else "stop",
             _text(body["message"].get("thinking") or thought),
-            int(body.get("prompt_eval_count") or 0),
-            int(body.get("eval_count") or 0),
+            _count(body, "prompt_eval_count"),
+            _count(body, "eval_count"),
         )
+
+
+def _count(value: Any, *path: str) -> int:
+    """0, as for none given, where it is no count: the reply is paid for all the same."""
+    try:
+        count = int(reduce(getitem, path, value))
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return 0
+    return count if 0 <= count < 2**31 else 0
 
 
 def _text(value: object) -> str:

@@ -74,7 +74,7 @@ class ServedModel(RetryingModel):
             raise meaning
         try:
             reply = dialect.reply(body)
-        except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+        except (LookupError, TypeError, AttributeError):
             raise Transient(f"{self.name} answered with something other than a reply.") from None
         notes = tuple("system_folded" if name == "system" else f"no_{name}" for name in refused)
         return replace(reply, notes=notes) if notes else reply

@@ -111,7 +111,7 @@ class Transport:
                 )
         try:
             text = body.decode(response.charset or "utf-8", errors="replace")
-        except LookupError:
+        except (LookupError, ValueError):
             text = body.decode(errors="replace")
         return text.removeprefix("\ufeff")
 

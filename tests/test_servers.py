@@ -253,3 +253,19 @@ def test_every_history_alternates_from_the_user_to_the_user(simulate, server):
     for call in server.calls:
         roles = [each["role"] for each in call.body["messages"] if each["role"] != "system"]
         assert roles == ["user", "assistant"] * (len(roles) // 2) + ["user"]
+
+
+@pytest.mark.parametrize(
+    ("usage", "tokens"),
+    [
+        ({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}, (10, 105)),
+        ({"prompt_tokens": 10, "completion_tokens": 5, "prompt_tokens_details": [1]}, (10, 5)),
+        ({"prompt_tokens": -1, "completion_tokens": 1e30, "total_tokens": 15}, (0, 0)),
+        ("unknown", (0, 0)),
+    ],
+)
+def test_a_reply_is_kept_whatever_its_usage_says(simulate, server, usage, tokens):
+    server.script["target"] = Raw(200, completion("I hear you.").body | {"usage": usage})
+    target = simulate(*ONE_TURN, "--json").json["spend"][0]
+    assert (target["prompt_tokens"], target["completion_tokens"]) == tokens
+    assert len(server.of("target")) == 1
