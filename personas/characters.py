@@ -1,6 +1,5 @@
 """The shipped characters and users' own: loading them and drawing a balanced sample."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +9,10 @@ from personas.character_fields import character_from, level_named
 from personas.library import taking_turns
 from personas.scenes import listing, read_scenes
 from run_store.errors import InputError
+from run_store.opening import rereadable
 from run_store.records import digest
 from run_store.sheets import normalise
-from run_store.text_files import read_start, read_toml, shown
+from run_store.text_files import holds_json, read_toml, shown
 
 SHIPPED = Path(__file__).with_name("characters.toml")
 
@@ -30,7 +30,9 @@ def load_characters(paths: Sequence[Path]) -> Loaded:
     notes: list[str] = []
     repeats = []
     for path in paths or [SHIPPED]:
-        for place, character in _typed(path) if _is_toml(path) else _labelled(path, notes):
+        with rereadable(path):
+            read = _labelled(path, notes) if holds_json(path, [".toml"]) else _typed(path)
+        for place, character in read:
             if character.id not in found:
                 found[character.id] = place, character
                 continue
@@ -43,12 +45,6 @@ def load_characters(paths: Sequence[Path]) -> Loaded:
             repeats.append(f"{place}: {shown(character.name)} is already at {first}.")
     notes += listing("repeated character", repeats)
     return Loaded([character for _, character in found.values()], notes)
-
-
-def _is_toml(path: Path) -> bool:
-    if path.suffix.lower() in (".toml", ".json", ".jsonl", ".ndjson"):
-        return path.suffix.lower() == ".toml"
-    return not re.match(r"(?:```\w*)?[\s\[]*\{", read_start(path))
 
 
 def _typed(path: Path) -> list[tuple[str, Character]]:

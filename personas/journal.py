@@ -15,6 +15,7 @@ from model_backends.chat import (
     Reply,
     Request,
 )
+from run_store import limits
 from run_store.errors import InputError
 from run_store.records import digest
 from run_store.text_files import cannot_write, read_text, storable, write_text
@@ -104,7 +105,7 @@ def require_unedited(out: Path) -> None:
         return
     if not journal_of(out).exists():
         raise InputError(f"{out} exists, and this command did not write it. Name another --out.")
-    if _mark(read_text(out)) not in journal_of(out).read_bytes():
+    if _mark(read_text(out, limits.MAX_FILE_BYTES)) not in journal_of(out).read_bytes():
         raise InputError(
             f"{out} was edited since it was written. Move it aside and run this again: "
             "nothing is paid for twice."

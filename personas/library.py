@@ -8,15 +8,10 @@ from typing import Any, Protocol, TypeVar
 from personas.persona import CATEGORIES, Persona
 from run_store import limits
 from run_store.errors import InputError
+from run_store.opening import rereadable
 from run_store.records import digest
-from run_store.sheets import normalise, read_sheet, write_sheet
-from run_store.text_files import (
-    read_json_records,
-    read_start,
-    shown,
-    unwrapped,
-    write_text,
-)
+from run_store.sheets import SHEET_SUFFIXES, normalise, read_sheet, write_sheet
+from run_store.text_files import holds_json, read_json_records, shown, write_text
 
 SHIPPED = Path(__file__).with_name("shipped.jsonl")
 
@@ -66,13 +61,10 @@ def load_personas(path: Path | None = None) -> list[Persona]:
 
 
 def _records(path: Path) -> list[tuple[str, Any]]:
-    suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonl", ".ndjson") or (
-        suffix not in (*_SHEETS, ".xlsm", ".xls", ".ods")
-        and read_start(path).startswith(("{", "["))
-    ):
-        return unwrapped(read_json_records(path), path, "personas", "data")
-    sheet = read_sheet(path, required=_REQUIRED, known=_FIELDS, aliases=_ALIASES)
+    with rereadable(path):
+        if holds_json(path, SHEET_SUFFIXES):
+            return read_json_records(path, "personas", "data")
+        sheet = read_sheet(path, required=_REQUIRED, known=_FIELDS, aliases=_ALIASES)
     return [(row.place, row.cells) for row in sheet.rows]
 
 

@@ -9,14 +9,15 @@ from personas.hub import download
 from personas.question_row import ALIASES
 from run_store import limits
 from run_store.errors import InputError
-from run_store.sheets import read_sheet
+from run_store.opening import rereadable
+from run_store.sheets import SHEET_SUFFIXES, read_sheet
 from run_store.text_files import (
+    JSON_SUFFIXES,
+    holds_json,
     read_bytes,
     read_json_records,
-    read_start,
     read_text,
     records_of,
-    unwrapped,
 )
 
 Rows = list[tuple[str, Any]]
@@ -41,8 +42,6 @@ _HUB = {
     "socialiqa": ("allenai/social_i_qa", "refs/convert/parquet", "default/{split}/0000.parquet"),
 }
 _HIDDEN_TEST_ANSWERS = ("boolq", "socialiqa")
-_JSON = (".json", ".jsonl", ".ndjson")
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def benchmark_rows(task: str, data: Path | None, split: str) -> Rows:
@@ -90,7 +89,7 @@ def _in_folder(folder: Path, task: str | None, split: str) -> list[Path]:
     files = sorted(
         path
         for path in folder.glob("[!.~]*")
-        if path.suffix.lower() in (*_JSON, *_SHEETS, ".parquet")
+        if path.suffix.lower() in (*JSON_SUFFIXES, *SHEET_SUFFIXES, ".parquet")
     )
     names = _split_names(task, split)
     word = "|".join(names)
@@ -112,17 +111,15 @@ def _in_folder(folder: Path, task: str | None, split: str) -> list[Path]:
 
 
 def _rows(path: Path, *, own: bool = False) -> Rows:
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
+    if path.suffix.lower() == ".parquet":
         return _parquet_rows(path)
-    if suffix in _JSON or (
-        suffix not in _SHEETS and read_start(path).startswith(("{", "[", "```json"))
-    ):
-        return unwrapped(read_json_records(path), path, "examples", "questions", "data")
-    if own:
-        sheet = read_sheet(path, required=["question", "answer"], aliases=ALIASES)
-    else:
-        sheet = read_sheet(path, known=["question", "question_stem", "input"])
+    with rereadable(path):
+        if holds_json(path, SHEET_SUFFIXES):
+            return read_json_records(path, "examples", "questions", "data")
+        if own:
+            sheet = read_sheet(path, required=["question", "answer"], aliases=ALIASES)
+        else:
+            sheet = read_sheet(path, known=["question", "question_stem", "input"])
     return [(row.place, row.cells) for row in sheet.rows]
 
 

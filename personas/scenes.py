@@ -11,7 +11,7 @@ from personas.character_fields import character_id, level_named, traits_named
 from personas.library import text_of
 from run_store.errors import InputError
 from run_store.sheets import normalise
-from run_store.text_files import read_json_records, shown, unwrapped
+from run_store.text_files import read_json_records, shown
 
 LABEL = "morality_classification"
 _NARRATOR = "environment"
@@ -105,7 +105,7 @@ def scenes_text(scenes: Sequence[Scene], *, as_lines: bool) -> str:
 
 def read_scenes(path: Path) -> Scenes:
     found = Scenes([], [], [])
-    for place, record in unwrapped(read_json_records(path), path, "scenes", "data"):
+    for place, record in read_json_records(path, "scenes", "data"):
         try:
             found.scenes.append(scene_from(record, place, found.skipped_roles))
         except InputError as fault:

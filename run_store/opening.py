@@ -9,6 +9,7 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -17,6 +18,7 @@ from run_store.errors import InputError
 
 CHUNK = 1 << 20
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_KEPT: ContextVar[dict[Path, int]] = ContextVar("kept")
 
 
 @contextmanager
@@ -24,7 +26,8 @@ def opened(path: Path, most: int = limits.MAX_FILE_BYTES) -> Iterator[BinaryIO]:
     """A file of at most that many bytes, which can be read more than once even if it is a pipe."""
     try:
         with ExitStack() as stack:
-            file: BinaryIO = stack.enter_context(path.open("rb"))
+            kept = _KEPT.get({}).get(path)
+            file: BinaryIO = stack.enter_context(open(path if kept is None else os.dup(kept), "rb"))
             found = os.fstat(file.fileno())
             size = found.st_size
             if not stat.S_ISREG(found.st_mode):
@@ -32,7 +35,7 @@ def opened(path: Path, most: int = limits.MAX_FILE_BYTES) -> Iterator[BinaryIO]:
                 file = stack.enter_context(tempfile.TemporaryFile())
                 while size <= most and (chunk := pipe.read(CHUNK)):
                     size += file.write(chunk)
-                file.seek(0)
+            file.seek(0)
             if size > most:
                 remedy = "Split it" if most >= limits.MAX_TEXT_BYTES else "Shorten it"
                 raise InputError(
@@ -50,6 +53,17 @@ def opened(path: Path, most: int = limits.MAX_FILE_BYTES) -> Iterator[BinaryIO]:
         raise InputError(f"{path} cannot be read ({error.strerror}). {remedy}.") from None
     except MemoryError:
         raise InputError(f"{path} does not fit in the memory at hand. Split it.") from None
+
+
+@contextmanager
+def rereadable(path: Path) -> Iterator[None]:
+    """For a file that is opened twice. A pipe would be empty the second time, or never open."""
+    with opened(path) as file:
+        token = _KEPT.set({path: file.fileno()})
+        try:
+            yield
+        finally:
+            _KEPT.reset(token)
 
 
 def is_full(error: OSError) -> bool:

@@ -19,6 +19,7 @@ from run_store.opening import opened
 from run_store.text_files import as_data, shown, storable, write_bytes, write_text
 from run_store.workbooks import Line, check_size, is_workbook, read_workbook, workbook_bytes
 
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 50
 _SEP_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)

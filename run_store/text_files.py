@@ -17,10 +17,12 @@ from run_store.errors import InputError
 from run_store.json_stream import JsonStream, TooLarge, too_deep
 from run_store.opening import as_text, chunks, is_full, opened
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _FENCE = re.compile(r"\s*```\w*(?=[ \t]*\n)")
 # tomllib takes time and memory by the square of a dotted key's length.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
+_JSON_START = re.compile(r"\s*+(?:```\w*)?[\s\[]*\{")
 _HEAD = 4096
 
 
@@ -63,10 +65,12 @@ def read_text(path: Path, most: int = limits.MAX_TEXT_BYTES) -> str:
         return storable(text.read())
 
 
-def read_start(path: Path) -> str:
-    """Enough to tell what kind of file it is, from its first character that is not space."""
+def holds_json(path: Path, other_suffixes: Collection[str]) -> bool:
+    """By its extension, or else by whether it starts with an object or an array of them."""
+    if (suffix := path.suffix.lower()) in (*JSON_SUFFIXES, *other_suffixes):
+        return suffix in JSON_SUFFIXES
     with opened(path) as file, as_text(file, path) as text:
-        return storable(text.read(_HEAD)).lstrip()
+        return bool(_JSON_START.match(storable(text.read(_HEAD))))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -82,20 +86,20 @@ def read_toml(path: Path) -> dict[str, Any]:
     return table
 
 
-def read_json_records(path: Path) -> list[tuple[str, Any]]:
-    """(place, value) of each item of a JSON array, each line of JSON Lines, or the one object."""
+def read_json_records(path: Path, *wrappers: str) -> list[tuple[str, Any]]:
+    """(place, value) of each item of a JSON array, each line of JSON Lines, or the one object.
+
+    The array may stand under a key among `wrappers`, as in `{"data": [...]}`.
+    """
     held, records = limits.Held(path), []
-    for record in each_json_record(path):
+    for record in each_json_record(path, wrappers):
         held.add(_size(record))
         records.append(record)
-    return records
+    return unwrapped(records, path, *wrappers)
 
 
 def each_json_record(path: Path, wrappers: Collection[str] = ()) -> Iterator[tuple[str, Any]]:
-    """The same one at a time.
-
-    An object too large to be one record is taken to hold them, under a key among `wrappers`.
-    """
+    """The same one at a time. Only an object too large to be one record is unwrapped."""
     with opened(path) as file:
         # Only between two records can this stand, so most files of too many need no parsing.
         if sum(chunk.count(b"}\n{") for chunk in chunks(file)) >= limits.MAX_RECORDS:

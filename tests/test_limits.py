@@ -9,6 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import personas
+from personas.characters import load_characters
+from personas.library import load_personas
+from personas.questions import load_questions
 from run_store import json_stream, limits
 from run_store.chat_logs import read_chat_logs
 from run_store.errors import InputError
@@ -186,6 +190,29 @@ def test_logs_may_come_through_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with subprocess.Popen(["cp", source, pipe]):
         assert read_chat_logs(pipe)[0].turns[0].text == "Hi é"
+
+
+@linux
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (load_personas, personas.library.SHIPPED.read_text("utf-8")),
+        (lambda path: load_characters([path]), personas.characters.SHIPPED.read_text("utf-8")),
+        (lambda path: load_questions(None, path), "question,answer\nWhat is 2 + 2?,4\n"),
+    ],
+    ids=["personas", "characters", "questions"],
+)
+def test_a_file_whose_kind_is_told_from_its_start_may_come_through_a_pipe(tmp_path, read, text):
+    (source := tmp_path / "source").write_text(text, "utf-8")
+    with subprocess.Popen(["cat", source], stdout=subprocess.PIPE) as cat:
+        assert read(Path(f"/dev/fd/{cat.stdout.fileno()}")) == read(source)
+
+
+def test_records_under_a_key_count_one_by_one(tmp_path, monkeypatch):
+    rows = [{"question": f"What is {n} + 0?", "answer": n} for n in range(300)]
+    (path := tmp_path / "q.json").write_text(json.dumps({"data": rows}))
+    monkeypatch.setattr(limits, "MAX_RECORD_VALUES", 100)
+    assert len(load_questions(None, path)) == 300
 
 
 def on_a_full_disk(room, *words, status):
