@@ -1,4 +1,4 @@
-"""One dialogue as a LangGraph graph: pace → user → target → pace …"""
+"""One dialogue as a LangGraph graph: pace → user → target → user …, and pace at each new stage."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -52,6 +52,9 @@ class Scene:
         key = self.stored.key
         return derive_seed(self.seed, key.item, key.repeat, key.attempt, position, attempt)
 
+    def stage_at(self, position: int) -> int | None:
+        return self.script.stage(position // 2 + 1) if self.condition.pacing else None
+
     def discarded(self, position: int) -> list[Discard]:
         """Since the dialogue last began."""
         found: list[Discard] = []
@@ -78,8 +81,7 @@ class _Ended(Exception):
 
 
 async def _pace(state: _State, runtime: Runtime[Scene]) -> _Update:
-    scene, turn = runtime.context, len(state["turns"]) // 2 + 1
-    return {"stage": scene.script.stage(turn) if scene.condition.pacing else None}
+    return {"stage": runtime.context.stage_at(len(state["turns"]))}
 
 
 async def _user(state: _State, runtime: Runtime[Scene]) -> _Update:
@@ -124,7 +126,10 @@ async def _target(state: _State, runtime: Runtime[Scene]) -> Command[str]:
     reply = await _call(scene, state, "assistant", scene.target, request)
     update = _commit(scene, state, "assistant", scene.script.read_target(reply), reply)
     # A conditional edge would be one more runnable for LangGraph to call, every turn.
-    return Command(update=update, goto="pace" if position + 1 < 2 * scene.script.turns else END)
+    if position + 1 == 2 * scene.script.turns:
+        return Command(update=update, goto=END)
+    same_stage = scene.stage_at(position + 1) == state["stage"]
+    return Command(update=update, goto="user" if same_stage else "pace")
 
 
 async def _call(scene: Scene, state: _State, role: Role, model: Model, request: Request) -> Reply:
@@ -178,7 +183,7 @@ def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply)
 _GRAPH = (
     StateGraph(_State, context_schema=Scene)
     .add_sequence([("pace", _pace), ("user", _user)])
-    .add_node("target", _target, destinations=("pace", END))
+    .add_node("target", _target, destinations=("pace", "user", END))
     .add_edge(START, "pace")
     .add_edge("user", "target")
     .compile()
