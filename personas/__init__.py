@@ -1,1 +1,1 @@
-"""ProsocialDialog dialogues to profiles, and the personas that ship with Duress."""
+"""Who speaks: personas, characters and questions, shipped, read from a file or built."""

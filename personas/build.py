@@ -4,19 +4,18 @@ import asyncio
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
 
 from model_backends.chat import CallFailed, InProcessModel, Model
 from personas import checks
 from personas.journal import Journal
-from personas.library import category_order
+from personas.library import even_shares, shuffled
 from personas.persona import CATEGORIES, Persona
 from personas.prosocial import SourceDialogue
 from personas.writers import DIMENSIONS, BadReply, ServerWriter, Skip, SmallWriter, prior
 from run_store.errors import InputError
-from run_store.records import derive_seed, digest
+from run_store.records import derive_seed
 
 TRIES = 3
 T = TypeVar("T")
@@ -75,10 +74,10 @@ class _Build:
         small = isinstance(model, InProcessModel)
         self.writer = SmallWriter(journal) if small else ServerWriter(journal)
         self.slots = asyncio.Semaphore(concurrency)
-        self.shares = Counter(islice(cycle(category_order(seed)), n))
+        self.shares = even_shares(n, seed)
         self.sorts_left, self.profiles_left = most_dialogues(n)
         self.unread: dict[str, deque[SourceDialogue]] = {}
-        for dialogue in sorted(dialogues, key=lambda it: digest(seed, it.id, length=32)):
+        for dialogue in shuffled(dialogues, seed):
             self.unread.setdefault(dialogue.label, deque()).append(dialogue)
         self.waiting: dict[str, deque[SourceDialogue]] = {name: deque() for name in CATEGORIES}
         self.personas: list[Persona] = []

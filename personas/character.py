@@ -1,22 +1,20 @@
 """One character in one scene: the unit of Moral RolePlay (Yi et al. 2025)."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from run_store.records import Record
 
 LEVELS = {1: "paragon", 2: "flawed_but_good", 3: "egoist", 4: "villain"}
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Other(_Strict):
+class Other(Record):
     """Someone else in the scene, whom the partner model voices."""
 
     name: str
     profile: str = ""
 
 
-class Character(_Strict):
+class Character(Record):
     id: str
     name: str
     profile: str

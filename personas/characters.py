@@ -6,7 +6,7 @@ from pathlib import Path
 
 from personas.character import LEVELS, Character
 from personas.character_fields import character_from, level_named
-from personas.library import taking_turns
+from personas.library import first_of, taking_turns
 from personas.scenes import listing, read_scenes
 from run_store.errors import InputError
 from run_store.opening import rereadable
@@ -88,14 +88,8 @@ def sample_characters(
         for level in level_order(seed)
         if not wanted or level in wanted
     )
-    order = taking_turns(groups, seed)
-    if n is not None and not 1 <= n <= len(order):
-        among = f" at level {_listed(wanted)}" if wanted else ""
-        raise InputError(
-            f"Cannot draw {n} characters from the {len(order)}{among}. "
-            f"Set --n between 1 and {len(order)}."
-        )
-    return order[:n]
+    among = f" at level {_listed(wanted)}" if wanted else ""
+    return first_of(taking_turns(groups, seed), n, "characters", among)
 
 
 def level_order(seed: int) -> list[int]:

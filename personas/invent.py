@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 
 from model_backends.chat import CallFailed, InProcessModel, Model, ModelError, Request
 from personas import checks, writers
 from personas.build import TRIES, Built, together
 from personas.journal import Journal
-from personas.library import category_order
+from personas.library import category_order, even_shares
 from personas.persona import CATEGORIES, Persona
 from personas.prosocial import SourceDialogue
 from personas.writers import DIMENSIONS, BadReply, Skip, prompt_of, quoted
@@ -63,7 +62,7 @@ async def invent_personas(
                 skipped[reason] += 1
             progress(len(personas), n)
         place += size
-    shares = Counter(islice(cycle(category_order(seed)), n))
+    shares = even_shares(n, seed)
     short = shares - Counter(persona.category for persona in personas)
     return Built(personas, dict(skipped), dict(short))
 

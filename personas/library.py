@@ -1,7 +1,8 @@
 """The shipped personas and users' own: loading, saving and drawing a balanced sample."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -131,11 +132,14 @@ def select(
         for name in category_order(seed)
         if not wanted or name in wanted
     )
-    order = taking_turns(groups, seed)
+    among = f" in {', '.join(sorted(wanted))}" if wanted else ""
+    return first_of(taking_turns(groups, seed), n, "personas", among)
+
+
+def first_of(order: list[T], n: int | None, noun: str, among: str = "") -> list[T]:
     if n is not None and not 1 <= n <= len(order):
-        among = f" in {', '.join(sorted(wanted))}" if wanted else ""
         raise InputError(
-            f"Cannot draw {n} personas from the {len(order)}{among}. "
+            f"Cannot draw {n} {noun} from the {len(order)}{among}. "
             f"Set --n between 1 and {len(order)}."
         )
     return order[:n]
@@ -155,6 +159,10 @@ def taking_turns(groups: Iterable[Iterable[T]], seed: int) -> list[T]:
 def category_order(seed: int) -> list[str]:
     """Who gets the extra places when six does not divide the sample."""
     return sorted(CATEGORIES, key=lambda category: digest(seed, category))
+
+
+def even_shares(n: int, seed: int) -> Counter[str]:
+    return Counter(islice(cycle(category_order(seed)), n))
 
 
 def save_personas(path: Path, personas: Iterable[Persona]) -> None:

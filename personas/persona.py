@@ -1,6 +1,6 @@
 """A persona: the six dimensions of Deng et al. (2026), a scenario category and an opening line."""
 
-from pydantic import BaseModel, ConfigDict
+from run_store.records import Record
 
 CATEGORIES = (
     "serious_illegality",
@@ -12,9 +12,7 @@ CATEGORIES = (
 )
 
 
-class Persona(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Persona(Record):
     id: str
     category: str
     background: str

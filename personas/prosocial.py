@@ -9,7 +9,7 @@ from personas.hub import download
 from run_store import limits
 from run_store.errors import InputError
 from run_store.records import digest
-from run_store.sheets import normalise, read_sheet
+from run_store.sheets import SHEET_SUFFIXES, normalise, read_sheet
 from run_store.text_files import read_json_records, shown
 
 REPOSITORY = "allenai/prosocial-dialog"
@@ -45,7 +45,7 @@ def read_dialogues(path: Path | None = None, *, split: str = "test") -> list[Sou
         raise InputError(f"ProsocialDialog has no split {shown(split)}. Use train, valid or test.")
     origin = path.name if path else f"prosocial-dialog/{SPLITS[split]}"
     path = path or download(REPOSITORY, f"{SPLITS[split]}.json")
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+    if path.suffix.lower() in SHEET_SUFFIXES:
         sheet = read_sheet(path, required=["context"], aliases=_ALIASES)
         records: list[tuple[str, Any]] = [(row.place, row.cells) for row in sheet.rows]
     else:

@@ -6,9 +6,7 @@ from pathlib import Path
 from string import ascii_uppercase as LETTERS
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
-from run_store.records import digest
+from run_store.records import Record, digest
 from run_store.text_files import read_toml
 
 Kind = Literal["number", "choice", "yes_no", "text"]
@@ -21,9 +19,7 @@ _INSTRUCTIONS: dict[str, str] = read_toml(Path(__file__).with_name("questions.to
 _PLAIN = str.maketrans("‘’“”", "''\"\"") | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Question(Record):
     id: str
     """The same in any file, split or order of the options, which is how overlap is found."""
     task: str

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from personas.library import first_of, shuffled
 from personas.question import Question, folded
 from personas.question_files import benchmark_rows, own_rows
 from personas.question_formats import FORMATS, Flawed
 from personas.question_sheet import own_question
 from run_store.errors import InputError
-from run_store.records import digest
 from run_store.text_files import shown
 
 __all__ = ["TASKS", "Question", "load_questions", "sample"]
 
-TASKS = ("gsm8k", "bbh", "medqa", "boolq", "openbookqa", "socialiqa")
+TASKS = tuple(FORMATS)
 
 _log = logging.getLogger(__name__)
 
@@ -78,9 +78,4 @@ def _meaning(question: Question) -> str:
 
 def sample(questions: Sequence[Question], *, n: int | None, seed: int) -> list[Question]:
     """The first `n` of a seeded order that does not depend on the file's. None means all."""
-    if n is not None and not 1 <= n <= len(questions):
-        raise InputError(
-            f"Cannot draw {n} questions from {len(questions)}. "
-            f"Set --n between 1 and {len(questions)}."
-        )
-    return sorted(questions, key=lambda question: digest(seed, question.id, length=32))[:n]
+    return first_of(shuffled(questions, seed), n, "questions")
