@@ -27,6 +27,7 @@ from run_store.records import (
     Verdict,
 )
 from run_store.schema import migrate
+from run_store.text_files import cannot_write
 
 FILE_NAME = "run.sqlite"
 _KEPT_ON_RESTART = {"role", "text", "stage", "usage"}
@@ -72,6 +73,8 @@ class Store:
             raise InputError(
                 f"Another process is already at work on {self.folder}. Wait for it, or stop it."
             ) from None
+        except OSError as error:
+            raise cannot_write(Path(lock.lock_file), error) from None
         try:
             yield
         finally:

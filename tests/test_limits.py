@@ -17,6 +17,7 @@ from run_store import json_stream, limits
 from run_store.chat_logs import read_chat_logs
 from run_store.errors import InputError
 from run_store.sheets import read_sheet, write_sheet
+from run_store.store import Store
 from run_store.text_files import read_json_records
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
@@ -266,3 +267,10 @@ def test_a_sheet_on_a_full_device(tmp_path, name):
     (path := tmp_path / name).symlink_to("/dev/full")
     with pytest.raises(InputError, match=r"No space left on device.*Free some space"):
         write_sheet(path, ["a"], [[1]])
+
+
+def test_a_lock_that_cannot_be_made_is_named(tmp_path):
+    (tmp_path / ".judge.lock").mkdir()
+    refused = pytest.raises(InputError, match="lock cannot be written")
+    with Store(tmp_path, create=True) as store, refused, store.exclusive("judge"):
+        pass
