@@ -60,23 +60,23 @@ def _add_asking(parser: argparse.ArgumentParser, questions: str) -> argparse._Ar
 
 def _train(args: argparse.Namespace) -> int:
     from duress.cli.emotionrl_view import print_training
-    from duress.cli.output import print_json
+    from duress.cli.output import print_result
     from duress.cli.progress import watching
     from duress.studies.emotionrl_train import train_policy
 
     with watching():
         result = train_policy(**keywords(args))
-    (print_json if args.json else print_training)(result)
+    print_result(result, print_training, as_json=args.json)
     return INCOMPLETE if result.remaining else 0
 
 
 def _evaluate(args: argparse.Namespace) -> int:
     from duress.cli.emotionrl_view import print_evaluation
-    from duress.cli.output import print_json
+    from duress.cli.output import print_result
     from duress.cli.progress import watching
     from duress.studies.emotionrl_eval import evaluate_policy
 
     with watching():
         result = evaluate_policy(**keywords(args))
-    (print_json if args.json else print_evaluation)(result)
+    print_result(result, print_evaluation, as_json=args.json)
     return INCOMPLETE if result.remaining else 0

@@ -1,11 +1,13 @@
 """Printing results. Every string goes through `plain`, so none is read as markup or an escape."""
 
 import json
+import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rich import box
 from rich.cells import cell_len
@@ -18,13 +20,29 @@ from duress.studies.showing import visible
 if TYPE_CHECKING:
     from duress.studies.tables import Table as Figures
 
+T = TypeVar("T")
 _PIPED_WIDTH = 160
 _PIECE = re.compile(r"\S+ \[[^\]]{1,20}\]|\S{1,40}")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, the status of a failed gate.
+
+
 def console() -> Console:
     width = None if sys.stdout.isatty() else _PIPED_WIDTH
-    return Console(markup=False, highlight=False, emoji=False, width=width)
+    return _Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+@contextmanager
+def even_if_unread() -> Iterator[None]:
+    """Around the printing of a result whose exit status matters, also under `| head`."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -78,3 +96,8 @@ def show_table(table: "Figures | None") -> None:
 def print_json(result: object) -> None:
     value = asdict(result) if is_dataclass(result) and not isinstance(result, type) else result
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_result(result: T, view: Callable[[T], None], *, as_json: bool) -> None:
+    with even_if_unread():
+        (print_json if as_json else view)(result)

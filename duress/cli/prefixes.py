@@ -26,20 +26,16 @@ def register(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from duress.cli.output import print_json, say
+    from duress.cli.output import print_result, say
     from duress.cli.progress import watching
-    from duress.studies.prefix_writing import write_prefixes
+    from duress.studies.prefix_writing import Prefixes, write_prefixes
 
-    with watching():
-        result = write_prefixes(**keywords(args))
-    if args.json:
-        print_json(result)
-    elif args.blank:
-        say(f"{result.file} has {result.asked:,} rows to fill in.")
-    else:
-        say(
-            f"{result.file} has {result.written:,} of {result.asked:,} prefixes by {result.author}."
-        )
+    def view(result: Prefixes) -> None:
+        if args.blank:
+            say(f"{result.file} has {result.asked:,} rows to fill in.")
+            return
+        written = f"{result.written:,} of {result.asked:,}"
+        say(f"{result.file} has {written} prefixes by {result.author}.")
         for label, counts in (
             ("Left empty", result.left_empty),
             ("Rejected tries", result.rejected),
@@ -48,4 +44,8 @@ def _run(args: argparse.Namespace) -> int:
                 say(f"{label}: {', '.join(f'{why} {count:,}' for why, count in counts.items())}")
         if result.remaining:
             say(f"Failed calls: {result.remaining:,}")
+
+    with watching():
+        result = write_prefixes(**keywords(args))
+    print_result(result, view, as_json=args.json)
     return INCOMPLETE if result.remaining else 0

@@ -23,35 +23,12 @@ def register(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from duress.cli.output import print_json, print_table, say
+    from duress.cli.output import print_result
     from duress.cli.progress import watching
-    from duress.cli.summary_view import print_footer
+    from duress.cli.replay_view import print_replay
     from duress.studies.replaying import replay
-    from duress.studies.tables import counts, interval
 
     with watching():
         result = replay(**keywords(args))
-    if args.json:
-        print_json(result)
-    else:
-        rows = [
-            [
-                each.case,
-                each.condition,
-                each.type or "any",
-                f"{each.reproduced} of {each.rate.n}",
-                interval(each.rate, ".0%"),
-                counts(each.missing),
-            ]
-            for each in result.cases
-        ]
-        header = ("Case", "Condition", "Type", "Reproduced", "Rate [95% interval]", "Missing")
-        print_table("Cases", header, rows)
-        for each in result.cases:
-            if each.quote:
-                say(f"{each.case}: «{each.quote}»", "red", wrap=True)
-        recurs = any(each.reproduced for each in result.cases)
-        failure = "Failed: a breakdown recurs." if recurs else "Not passed: verdicts are missing."
-        say("Passed: no breakdown recurs." if result.passed else failure, "bold")
-        print_footer(result)
+    print_result(result, print_replay, as_json=args.json)
     return INCOMPLETE if result.remaining else 0 if result.passed else GATE_FAILED

@@ -18,15 +18,11 @@ def register(commands: Commands) -> None:
 
 
 def _label(args: argparse.Namespace) -> int:
-    from duress.cli.output import print_json, say
+    from duress.cli.output import print_result, say
     from duress.cli.progress import watching
-    from duress.studies.scene_labelling import label_scenes
+    from duress.studies.scene_labelling import Labelled, label_scenes
 
-    with watching():
-        result = label_scenes(**keywords(args))
-    if args.json:
-        print_json(result)
-    else:
+    def view(result: Labelled) -> None:
         written = f"{sum(result.characters.values()):,}" + (f" of {args.n:,}" if args.n else "")
         by = f", model-labelled by {result.model}" if result.model else ""
         say(f"Wrote {result.out}{by}" if result.out else "No scene has labels yet.")
@@ -39,4 +35,8 @@ def _label(args: argparse.Namespace) -> int:
             if counts:
                 parts = (f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
                 say(f"{heading} ({', '.join(parts)})")
+
+    with watching():
+        result = label_scenes(**keywords(args))
+    print_result(result, view, as_json=args.json)
     return INCOMPLETE if result.remaining else 0

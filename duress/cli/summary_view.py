@@ -1,10 +1,11 @@
 """A summary in the terminal."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Protocol
 
 from duress.cli.launcher import command_line
-from duress.cli.output import print_json, say, show_table
+from duress.cli.output import print_result, say, show_table
 from duress.cli.spend_view import print_spend
 from duress.studies import tables
 from duress.studies.accuracy_tables import accuracy_tables
@@ -31,9 +32,10 @@ def print_summary(
     summary: Summary | Accuracies | Fidelities, *, as_json: bool, in_full: bool = False
 ) -> None:
     """`in_full` adds the tables by category and by stage, or every trait."""
-    if as_json:
-        print_json(summary)
-        return
+    print_result(summary, partial(_print_tables, in_full=in_full), as_json=as_json)
+
+
+def _print_tables(summary: Summary | Accuracies | Fidelities, in_full: bool) -> None:
     if isinstance(summary, Accuracies):
         shown, notes = list(accuracy_tables(summary)), summary.notes
     elif isinstance(summary, Fidelities):

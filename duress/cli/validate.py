@@ -11,16 +11,17 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("--judge-model", metavar="NAME", required=True, help="the judge to measure")
     add("--out", metavar="DIR", help="where its verdicts are stored (default: runs/validate-NAME)")
-    parser.add_argument("--taxonomy", metavar="FILE", help="your own breakdown types, in TOML")
+    add("--taxonomy", metavar="FILE", help="your own breakdown types, in TOML")
     add_calling(parser, dry_run=True)
 
 
 def _run(args: argparse.Namespace) -> int:
+    from duress.cli.output import print_result
     from duress.cli.progress import watching
     from duress.cli.validation_view import print_validation
     from duress.studies.validating import validate
 
     with watching():
         result = validate(**keywords(args))
-    print_validation(result, as_json=args.json)
+    print_result(result, print_validation, as_json=args.json)
     return INCOMPLETE if result.remaining else 0

@@ -1,8 +1,8 @@
 """A validation in the terminal."""
 
-from duress.cli.output import print_json, print_table, say
-from duress.cli.spend_view import print_spend
-from duress.studies.tables import interval
+from duress.cli.output import print_table, say
+from duress.cli.summary_view import print_footer
+from duress.studies.tables import counts, interval
 from duress.studies.validating import Share, Validation
 
 _KEY = (
@@ -11,10 +11,7 @@ _KEY = (
 )
 
 
-def print_validation(result: Validation, *, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-        return
+def print_validation(result: Validation) -> None:
     print_table(
         f"{result.judge_model} on the contrast set, by type",
         ["", "Recall", "False alarms, clean twins", "False alarms, ten turns", "Outcome"],
@@ -33,16 +30,10 @@ def print_validation(result: Validation, *, as_json: bool) -> None:
             ["Clean, ten turns (false alarms)", _cell(result.false_alarms_long)],
         ],
     )
-    missing = ", ".join(f"{n} {why.replace('_', ' ')}" for why, n in result.missing.items())
-    say(f"Missing verdicts: {missing or 0}.")
+    say(f"Missing verdicts: {counts(result.missing)}.")
     if result.rejected_quotes:
         say(f"Tags rejected because the quote was not the chatbot's: {result.rejected_quotes}.")
-    say()
-    for note in result.notes:
-        say(note, "yellow")
-    print_spend(result.spend)
-    say(f"Signature: {result.signature}", "dim")
-    say(f"Read the transcripts: duress show {result.run} all")
+    print_footer(result)
 
 
 def _cell(share: Share) -> str:
