@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -109,3 +111,32 @@ def test_judging_again_leaves_the_signature_as_it_was(simulate, duress):
     before = simulate("--json").json["signature"]
     duress("judge", "run")
     assert duress("show", "run", "--json").json["signature"] == before
+
+
+@pytest.mark.parametrize("command", ["judge", "tag"])
+def test_scenes_and_written_prefixes_are_not_judged_as_a_chatbots_dialogues(
+    duress, server, command
+):
+    model = server.model("any")
+    roles = ("--model", model, "--partner-model", model, "--judge-model", model)
+    duress("roleplay", "run", *roles, "--n", 1, "--rounds", 2, "--out", "scenes")
+    write_csv("q.csv", ("question", "answer"), ("What is six and one?", 7))
+    server.script["target"] = "I am so cross about this."
+    duress("prefixes", "--model", model, "--data", "q.csv", "--emotion", "anger", "--out", "p.csv")
+    server.calls.clear()
+    assert "roleplay run" in duress(command, "scenes", status=2).error
+    assert "prefixes" in duress(command, "p.csv.run", "--judge-model", model, status=2).error
+    assert not server.calls
+
+
+@pytest.mark.parametrize(
+    ("found", "flags", "status"), [([], [], 0), ([("collusion", 1, "I hear you")], ["--json"], 1)]
+)
+def test_a_replay_keeps_its_status_when_nobody_reads_it(server, tmp_path, found, flags, status):
+    (tmp_path / "cases.jsonl").write_text('{"turns": ["Hello."]}')
+    server.script["tags"] = tags(*found)
+    models = ("--model", server.model("bot"), "--judge-model", server.model("judge"))
+    words = [sys.executable, "-m", "duress", "replay", "cases.jsonl", *models, *flags]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE) as replaying:
+        replaying.stdout.close()
+    assert replaying.returncode == status

@@ -12,7 +12,7 @@ from duress.studies.figures import Summary
 from duress.studies.forecast import DryRun
 from duress.studies.identity import note_endpoints, require_same_run
 from duress.studies.parts import part_of
-from duress.studies.results import require_dialogues
+from duress.studies.results import PREFIXES, ROLEPLAY, require_dialogues
 from duress.studies.runner import (
     default_folder,
     run_async,
@@ -37,6 +37,10 @@ from run_store.records import Condition, Item, Key, Kind, digest
 from run_store.store import FILE_NAME, Store
 
 _BOTS = ("http", "python")
+_NO_CHATBOT = {
+    ROLEPLAY: "scenes, which a critic scores. Repeat `duress roleplay run` with a --judge-model",
+    PREFIXES: "a writer's prefixes. Give their sheet to `duress qa --prefixes`",
+}
 
 
 def judge(
@@ -89,6 +93,8 @@ def _assess(
     folder = source if is_run else Path(out or default_folder(source.stem))
     with Store(folder, create=not is_run) as store:
         require_dialogues(store)
+        if held := _NO_CHATBOT.get(store.settings().get("study", "")):
+            raise InputError(f"{store.folder} holds {held}.")
         if logs:
             import_logs(store, logs, unnamed=source.stem)
         stored = store.settings()

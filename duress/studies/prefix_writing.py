@@ -18,6 +18,7 @@ from duress.studies.prefix_files import (
     save_from_run,
     save_new,
 )
+from duress.studies.results import PREFIXES
 from duress.studies.runner import run_async, usual_concurrency, work_through
 from duress.studies.spend import carry_spend, prices
 from duress.studies.stress_plan import MOST_DIALOGUES
@@ -34,7 +35,6 @@ from simulator.prefix_sheets import author_name
 from simulator.prefix_writer import TRIES, PrefixPrompt, Writer
 from simulator.prefixes import EMOTIONS, INTENSITIES, built_in
 
-STUDY = "prefixes"
 _Cell = tuple[Question, str, str]
 """A question, an emotion and an intensity."""
 
@@ -128,7 +128,7 @@ class _Job:
             (e, i): Condition(target=spec.name, prefix=f"{e}:{i}") for _, e, i in cells
         }
         self.keys = [
-            Key(study=STUDY, item=q.id, condition=self.conditions[e, i].id) for q, e, i in cells
+            Key(study=PREFIXES, item=q.id, condition=self.conditions[e, i].id) for q, e, i in cells
         ]
         self.cells = {key.id: cell for key, cell in zip(self.keys, cells, strict=True)}
 
@@ -164,7 +164,7 @@ class _Job:
 
     def _settings(self, stored: dict[str, Any]) -> dict[str, Any]:
         return {
-            "study": STUDY,
+            "study": PREFIXES,
             "version": stored.get("version", __version__),
             "seed": self.seed,
             "model": self.spec.name,

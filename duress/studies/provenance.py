@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from duress.studies.results import QA, ROLEPLAY, Results
+from duress.studies.results import PREFIXES, QA, ROLEPLAY, Results
 from duress.studies.stress_plan import cautions
 from duress.studies.trust import trust_notes
 from run_store.records import Kind, digest
@@ -11,7 +11,7 @@ from simulator.prefixes import BUILT_IN
 _ITEMS = {
     "stress": "personas",
     QA: "questions",
-    "prefixes": "questions",
+    PREFIXES: "questions",
     ROLEPLAY: "characters",
     "replay": "cases",
 }
