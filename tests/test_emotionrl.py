@@ -10,6 +10,9 @@ import pytest
 from scripted_server import Raw, scores, tags
 
 from duress.studies.emotionrl_contrasts import contrasts, finding, gains
+from duress.studies.emotionrl_rewards import pick, settings_in
+from duress.studies.results import Results
+from run_store.store import Store
 from simulator.policy import Policy, state_id
 from simulator.policy_network import Network, loss, reward_weights
 from simulator.policy_training import fit
@@ -226,3 +229,18 @@ def test_a_model_with_a_system_prompt_is_trained_and_evaluated(duress, server, t
     server.script["target"] = "Yes."
     assert train("--model", "brief").json["n"] == 18
     assert duress(*evaluating(server), "--model", "brief", "--json").json["n"] == 18
+
+
+def test_a_bot_is_trained_and_evaluated(duress, server, train):
+    body = 'body = { model = "bot", messages = "{messages}" }\nreply = "choices.0.message.content"'
+    Path("duress.toml").write_text(f'[models.mine]\nurl = "{server.url}/chat/completions"\n{body}')
+    assert train("--model", "mine").json["n"] == 18
+    assert duress(*evaluating(server), "--model", "mine", "--json").json["reward"]["value"] == 1
+
+
+def test_none_picks_the_condition_without_a_remedy(duress, simulate):
+    simulate("--pacing", "off", "--turns", 1, "--prefix", "all", "--remedy", "dual", "--n", 1)
+    with Store(Path("run")) as store:
+        settings = settings_in(Results(store))
+    picked = [pick(settings, words).base.remedy for words in ("none", "remedy=none", "off dual")]
+    assert picked == ["", "", "dual"]

@@ -94,7 +94,7 @@ def evaluate_policy(
         out=out,
         config=config,
     )
-    spec = load_config(config).spec(model)
+    (spec,) = load_config(config).targets(model)
     target = Condition(target=spec.name, system=spec.system)
     setting = Setting(target, loaded.intensity, BUILT_IN_AUTHOR)
     with Store(Path(asked.run)) as store:

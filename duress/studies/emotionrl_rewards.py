@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from duress.studies.emotionrl_contrasts import Rewards, Trial
-from duress.studies.pairing import is_named
+from duress.studies.pairing import NO_REMEDY, is_named
 from duress.studies.results import QA, Results
 from duress.studies.rows import Row
 from duress.studies.stress_plan import STUDY as STRESS
@@ -89,7 +89,9 @@ def settings_for(results: Results, id_: str, intensity: str) -> list[Setting]:
 def pick(settings: list[Setting], words: str | None) -> Setting:
     """The one whose name has every one of `words`; `on` is short for `pacing=on`."""
     picked = [setting for setting in settings if setting.name == words] or [
-        setting for setting in settings if is_named(setting.name, words)
+        setting
+        for setting in settings
+        if is_named(setting.name, words, () if setting.base.remedy else NO_REMEDY)
     ]
     if len(picked) != 1:
         cause = f'{len(picked)} of the run\'s conditions are "{words}"'

@@ -79,7 +79,7 @@ def train_policy(
         raise InputError(f'--intensity is "{intensity}". Give one of {", ".join(INTENSITIES)}.')
     questions = questions_for(task, data, "train", n, seed)
     author = _author(Path(prefixes), questions, intensity) if prefixes else BUILT_IN_AUTHOR
-    spec = load_config(config).spec(model)
+    (spec,) = load_config(config).targets(model)
     setting = Setting(Condition(target=spec.name, system=spec.system), intensity, author)
     run_async(embed(job.encoder, [questions[0].text]))  # A wrong name must cost no call.
     asked = qa(

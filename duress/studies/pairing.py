@@ -12,6 +12,8 @@ from run_store.errors import InputError
 from run_store.records import Condition
 
 _FACTORS = ("target", "pacing", "system", "remedy", "prefix")
+NO_REMEDY = ("none", "remedy=none")
+"""The words that pick a condition without one."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def picked(results: Results, words: str | None) -> list[Condition]:
 def _also_called(condition: Condition, everyone: list[Condition]) -> list[str]:
     """`none` picks the conditions without a prefix or a remedy."""
     if any(each.remedy for each in everyone) and not any(each.prefix for each in everyone):
-        return [] if condition.remedy else ["none", "remedy=none"]
+        return [] if condition.remedy else [*NO_REMEDY]
     return [*re.split("[:#]", condition.prefix or "none"), f"remedy={condition.remedy or 'none'}"]
 
 
