@@ -14,7 +14,7 @@ from run_store.records import Record
 from run_store.settings_files import Text, checked
 from run_store.text_files import read_toml, shown
 
-_Criterion = TypeVar("_Criterion", Dimension, BreakdownType)
+_Criterion = TypeVar("_Criterion", bound=Dimension | BreakdownType)
 _FLAGS = {"dimensions": "--rubric", "types": "--taxonomy"}
 _SCALE = [str(score) for score in range(1, 11)]
 _SHIPPED = {each.name: each for each in RUBRIC.dimensions + TAXONOMY.types}
