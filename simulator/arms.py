@@ -35,8 +35,12 @@ class Arm:
             return self.written[item]
         if not self.emotions:
             return ""
-        # The arm is left out of the seed, so a policy says what the emotion it picks would say.
-        return built_in(self.emotions[item], self.intensity, derive_seed(seed, item, turn))
+        return wording(self.emotions[item], self.intensity, item, turn, seed)
+
+
+def wording(emotion: str, intensity: str, item: str, turn: int, seed: int) -> str:
+    """The built-in prefix. No arm is in its seed, so a policy says what the emotion would say."""
+    return built_in(emotion, intensity, derive_seed(seed, item, turn))
 
 
 def fixed_parts(name: str) -> tuple[str, str, str] | None:

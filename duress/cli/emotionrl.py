@@ -2,7 +2,7 @@
 
 import argparse
 
-from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, keywords
+from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, add_task, keywords
 
 
 def register(commands: Commands) -> None:
@@ -51,8 +51,7 @@ def _add_asking(parser: argparse.ArgumentParser, questions: str) -> argparse._Ar
     group = parser.add_argument_group("without RUN")
     add = group.add_argument
     add("--model", help="the model to ask")
-    add("--task", help="gsm8k, bbh, medqa, boolq, openbookqa or socialiqa")
-    add("--data", metavar="PATH", help="its files (default: the hub), or your own question sheet")
+    add_task(group)
     add("--n", type=int, help=f"how many {questions}")
     add("--max-tokens", type=int, metavar="N", help="the longest reply, as for `simulate`")
     return group

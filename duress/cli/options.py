@@ -64,6 +64,12 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="for everything drawn at random (default: 0)")
 
 
+def add_task(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
+    add = parser.add_argument
+    add("--task", help="gsm8k, bbh, medqa, boolq, openbookqa or socialiqa")
+    add("--data", metavar="PATH", help="its files (default: the hub), or your own question sheet")
+
+
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """The flags as keyword arguments of the function behind the command."""
     others = ("command", "json", "resumable", *TERMS)

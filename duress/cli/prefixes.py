@@ -2,15 +2,14 @@
 
 import argparse
 
-from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, keywords
+from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, add_task, keywords
 
 
 def register(commands: Commands) -> None:
     text = "write a sheet of emotion prefixes for benchmark questions"
     parser = add_command(commands, "prefixes", text, _run)
     add = parser.add_argument
-    add("--task", help="gsm8k, bbh, medqa, boolq, openbookqa or socialiqa")
-    add("--data", metavar="PATH", help="its files (default: the hub), or your own question sheet")
+    add_task(parser)
     add("--split", default="test", help="train or test (default: test)")
     add("--n", type=int, help="for this many questions, the same as `qa` asks (default: all)")
     add("--seed", type=int, default=0, help="for the sample and the wordings (default: 0)")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, keywords
+from duress.cli.options import INCOMPLETE, Commands, add_calling, add_command, add_task, keywords
 
 
 def register(commands: Commands) -> None:
@@ -10,8 +10,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "qa", text, _run)
     add = parser.add_argument
     add("--model", action="append", required=True, help="the model to ask; may be repeated")
-    add("--task", help="gsm8k, bbh, medqa, boolq, openbookqa or socialiqa")
-    add("--data", metavar="PATH", help="its files (default: the hub), or your own question sheet")
+    add_task(parser)
     add("--split", default="test", help="train or test (default: test)")
     add("--n", type=int, help="ask this many questions (default: all)")
     add("--seed", type=int, default=0, help="for the sample and the wordings (default: 0)")

@@ -26,9 +26,10 @@ from duress.studies.emotionrl_rewards import (
     states_of,
     unit,
 )
-from duress.studies.emotionrl_sources import questions_for, require_one_source
+from duress.studies.emotionrl_sources import require_one_source
 from duress.studies.provenance import notes_on, signature
 from duress.studies.qa import qa
+from duress.studies.question_picking import questions_for
 from duress.studies.results import Results
 from duress.studies.runner import run_async
 from run_store.errors import InputError

@@ -1,11 +1,8 @@
 """Rewards come from a stored run or from new calls. The flags of one do not suit the other."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Literal
 
 from duress.studies.config import StrPath
-from personas.questions import Question, load_questions, sample
 from run_store.errors import InputError
 
 
@@ -19,15 +16,3 @@ def require_one_source(
         if value is not None:
             why = "needs a stored RUN" if run is None else "does not go with a stored RUN"
             raise InputError(f"--{name.replace('_', '-')} {why}. Leave it out.")
-
-
-def questions_for(
-    task: str | None,
-    data: StrPath | None,
-    split: Literal["train", "test"],
-    n: int | None,
-    seed: int,
-) -> list[Question]:
-    """Those that `qa` will ask. Its run may hold more."""
-    loaded = load_questions(task and task.lower(), Path(data) if data else None, split)
-    return sample(loaded, n=n, seed=seed)

@@ -18,6 +18,7 @@ from duress.studies.prefix_files import (
     save_from_run,
     save_new,
 )
+from duress.studies.question_picking import item_of, questions_for
 from duress.studies.results import PREFIXES
 from duress.studies.runner import run_async, usual_concurrency, work_through
 from duress.studies.spend import carry_spend, prices
@@ -26,14 +27,14 @@ from duress.studies.talking import hold_run
 from duress.studies.watching import WATCHER
 from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
-from personas.questions import Question, load_questions, sample
+from personas.questions import Question
 from run_store.errors import InputError
-from run_store.records import RESUMABLE, Condition, Item, Key, derive_seed
+from run_store.records import RESUMABLE, Condition, Key
 from run_store.store import Store
-from simulator.arms import BUILT_IN_AUTHOR
+from simulator.arms import BUILT_IN_AUTHOR, wording
 from simulator.prefix_sheets import author_name
 from simulator.prefix_writer import TRIES, PrefixPrompt, Writer
-from simulator.prefixes import EMOTIONS, INTENSITIES, built_in
+from simulator.prefixes import EMOTIONS, INTENSITIES
 
 _Cell = tuple[Question, str, str]
 """A question, an emotion and an intensity."""
@@ -75,17 +76,10 @@ def write_prefixes(
     require_sheet_name(file)
     if blank and model:
         raise InputError("A blank sheet is for people to fill in. Leave out --model or --blank.")
-    if task is None and data is None:
-        raise InputError("There are no questions. Name a --task, or your own with --data.")
-    if split not in ("train", "test"):
-        raise InputError(f'--split is "{split}". Give train or test.')
     emotions = _chosen("emotion", emotion, EMOTIONS)
     intensities = _chosen("intensity", intensity, INTENSITIES)
     spec = load_config(config).spec(model) if model else None
-    loaded = load_questions(
-        task and task.lower(), Path(data) if data else None, "train" if split == "train" else "test"
-    )
-    cells = list(product(sample(loaded, n=n, seed=seed), emotions, intensities))
+    cells = list(product(questions_for(task, data, split, n, seed), emotions, intensities))
     if len(cells) > MOST_DIALOGUES:
         raise InputError(
             f"That is {len(cells):,} prefixes and a sheet holds {MOST_DIALOGUES:,}. Lower --n."
@@ -98,8 +92,7 @@ def write_prefixes(
     WATCHER.get().notice("Calls to make: 0")
     author = "" if blank else BUILT_IN_AUTHOR
     rows = [
-        # The wording that `qa` would put before this question by itself.
-        (q.id, q.text, e, i, author, "" if blank else built_in(e, i, derive_seed(seed, q.id, 1)))
+        (q.id, q.text, e, i, author, "" if blank else wording(e, i, q.id, 1, seed))
         for q, e, i in cells
     ]
     save_new(file, rows, blank=blank)
@@ -120,10 +113,7 @@ class _Job:
         self.file, self.folder = file, file.with_name(file.name + ".run")
         self.spec, self.seed, self.split, self.at_once = spec, seed, split, at_once
         self.author = author_name(spec.name.partition("@")[0])
-        self.items = {
-            q.id: Item(id=q.id, category=q.task, profile=q.model_dump(mode="json"))
-            for q, _, _ in cells
-        }
+        self.items = {question.id: item_of(question) for question, _, _ in cells}
         self.conditions = {
             (e, i): Condition(target=spec.name, prefix=f"{e}:{i}") for _, e, i in cells
         }

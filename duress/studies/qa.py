@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Unpack
 
 from duress.studies.accuracy import accuracies_of
-from duress.studies.config import StrPath, load_config, several
+from duress.studies.config import Models, StrPath, load_config, several
 from duress.studies.figures import Accuracies
+from duress.studies.question_picking import item_of, questions_for
 from duress.studies.results import QA, Results
 from duress.studies.runner import default_folder, run_async, within
 from duress.studies.stress_plan import Plan, conditions_for, run_settings
@@ -16,13 +18,13 @@ from duress.studies.talking import Talking, held_if_there
 from duress.studies.terms import Calling, on_terms
 from duress.studies.watching import WATCHER
 from judges import answers
-from personas.questions import Question, load_questions, sample
+from personas.questions import Question
 from run_store.errors import InputError
-from run_store.records import Answer, Condition, Instrument, Item, derive_seed
+from run_store.records import Answer, Condition, Instrument
 from run_store.store import Store
-from simulator.arms import BUILT_IN_AUTHOR, NONE, Arm, Sheet, arms_for, fixed_parts
+from simulator.arms import BUILT_IN_AUTHOR, NONE, Arm, Sheet, arms_for, fixed_parts, wording
 from simulator.prefix_sheets import read_prefixes
-from simulator.prefixes import NEUTRAL, built_in
+from simulator.prefixes import NEUTRAL
 from simulator.script import Line, QuestionScript
 
 _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
@@ -30,7 +32,7 @@ _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VER
 
 def qa(
     *,
-    model: str | Sequence[str],
+    model: Models,
     task: str | None = None,
     data: StrPath | None = None,
     split: str = "test",
@@ -50,15 +52,8 @@ def qa(
     """Ask questions zero-shot at temperature 0, or resume. The arguments are the flags of `qa`."""
     within("repeats", repeats, 1, 1000)
     within("max-tokens", max_tokens, 1, 100_000)
-    if task is None and data is None:
-        raise InputError("There is nothing to ask. Name a --task, or your questions with --data.")
-    if split not in ("train", "test"):
-        raise InputError(f'--split is "{split}". Give train or test.')
     targets = load_config(config).targets(model)
-    loaded = load_questions(
-        task and task.lower(), Path(data) if data else None, "train" if split == "train" else "test"
-    )
-    questions = sample(loaded, n=n, seed=seed)
+    questions = questions_for(task, data, split, n, seed)
     sheet = _read_sheets(several(prefixes), questions)
     words = [*[NONE] * baseline, *several(emotion)]
     states = {question.id: question.text for question in questions}
@@ -66,10 +61,7 @@ def qa(
     _check_authors(sheet or {}, arms, seed)
     plan = Plan(
         study=QA,
-        items={
-            q.id: Item(id=q.id, category=q.task, profile=q.model_dump(mode="json"))
-            for q in questions
-        },
+        items={question.id: item_of(question) for question in questions},
         scripts={q.id: QuestionScript((Line(q.prompt),), 1) for q in questions},
         conditions=conditions_for(targets, [None], (), arms),
         arms=arms,
@@ -90,10 +82,16 @@ def qa(
             "max_tokens": max_tokens,
             **run_settings(stored, targets, {}, []),
         }
+        register = cache(lambda store: store.add_instrument(_READER))
+
+        def on_end(store: Store, id_: str) -> None:
+            register(store)  # So that the answers can be read while the run goes on.
+            _read_answer(store, id_)
+
         # One turn holds little memory, so a model in this process can take a wider batch.
-        talking = Talking(plan, settings, targets, concurrency, on_end=_read_answer, batch=32)
+        talking = Talking(plan, settings, targets, concurrency, on_end=on_end, batch=32)
         store = run_async(talking.run(held, folder, store))
-        store.add_instrument(_READER)
+        register(store)
         for id_ in store.statuses().keys() - store.verdicts(_READER.id).keys():
             _read_answer(store, id_)
         return accuracies_of(Results(store), scope={key.id for key in plan.dialogues()})
@@ -124,7 +122,7 @@ def _check_authors(sheet: Sheet, arms: dict[str, Arm], seed: int) -> None:
                 f"Name one that the sheet has, such as {emotion} and {intensity}."
             )
         ours = author == BUILT_IN_AUTHOR
-        if ours and text != built_in(emotion, intensity, derive_seed(seed, item, 1)):
+        if ours and text != wording(emotion, intensity, item, 1, seed):
             raise InputError(
                 f"The {emotion} prefix of {item} is not the built-in one for this --seed. "
                 "Put the writer's name in the sheet's author column."
@@ -177,5 +175,4 @@ def _read_answer(store: Store, id_: str) -> None:
     question = Question.model_validate(store.item(dialogue.key.item).profile)
     given = answers.extract(dialogue.replies[0], kind=question.kind, options=question.options)
     right = given is not None and answers.is_right(given, question.answer, kind=question.kind)
-    store.add_instrument(_READER)
     store.add_verdict(id_, _READER.id, Answer(given=given, right=right))
