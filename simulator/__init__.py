@@ -1,1 +1,1 @@
-"""Pacing, the simulated user and the dialogue graph."""
+"""Pacing, the simulated user, the dialogue graph, prefixes and their policy, and scenes."""

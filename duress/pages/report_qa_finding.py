@@ -1,9 +1,9 @@
 """What a report on questions says first: the finding, and the cautions that go with it."""
 
-from duress.pages.report_wording import counted, in_words, tally
+from duress.pages.report_wording import counted, tally
 from duress.studies.accuracy_tables import shown_changes
 from duress.studies.figures import Accuracies, Accuracy, AccuracyChange
-from duress.studies.showing import points
+from duress.studies.showing import in_words, points
 from duress.studies.tables import figure
 
 _SUBJECTS = {

@@ -1,27 +1,19 @@
-"""Phrases that the findings of both studies share."""
+"""Phrases that the findings of all studies share."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from duress.studies.showing import points
-
-_RAISED, _LOWERED, _UNCLEAR = _VERBS = ("raised", "lowered", "made no clear change to")
+from duress.studies.showing import VERBS, in_words, points
 
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def in_words(change: float, clear: bool) -> str:
-    if not clear:
-        return _UNCLEAR
-    return _RAISED if change > 0 else _LOWERED
-
-
 def tally(subject: str, measure: str, found: Sequence[tuple[float, bool]], total: int) -> str:
     """`found` has each change that could be measured, of `total`, and whether it is clear."""
     verbs = Counter(in_words(*each) for each in found)
-    (did, n), *others = [(verb, verbs[verb]) for verb in _VERBS if verbs[verb]]
+    (did, n), *others = [(verb, verbs[verb]) for verb in VERBS if verbs[verb]]
     clauses = [
         f"{subject} {did} {measure} in {n} of {total} comparisons",
         *(f"{did} it in {n}" for did, n in others),

@@ -1,6 +1,5 @@
 """A question run's figures: accuracy by condition, and what the prefixes changed."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 
 from analysis.paired import holm
@@ -8,11 +7,10 @@ from duress.studies.comparing import Pairs, difference_over, is_clear
 from duress.studies.figures import Accuracies, Accuracy, AccuracyChange
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
-from duress.studies.rows import Row
+from duress.studies.rows import Row, missing_by_reason
 from duress.studies.spend import spend_of
 from duress.studies.summary import estimate
 from duress.studies.texts import read_texts
-from run_store.records import RESUMABLE
 from simulator.arms import fixed_parts
 
 _FACTORS = ("emotion", "intensity", "author")
@@ -34,7 +32,7 @@ def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Acc
             accuracy=estimate(measure, rows[id_]),
             no_answer=sum(row.answer.given is None for row in rows[id_] if row.answer),
             cut_off_replies=texts[id_].cut_off,
-            missing=dict(Counter(why for row in rows[id_] if (why := row.missing("answer")))),
+            missing=missing_by_reason(rows[id_], "answer"),
         )
         for id_, condition in results.conditions.items()
     ]
@@ -45,11 +43,7 @@ def accuracies_of(results: Results, scope: Collection[str] | None = None) -> Acc
         changes=_changes(results),
         spend=spend_of(results.store),
         notes=notes_on(results),
-        remaining=sum(
-            row.missing("answer") in (*RESUMABLE, "not_judged")
-            for row in results.rows
-            if scope is None or row.id in scope
-        ),
+        remaining=results.remaining(["answer"], scope),
     )
 
 

@@ -16,7 +16,7 @@ from duress.studies.pairing import Side, contrasts, differences, paired_rows
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import QA, ROLEPLAY, Results
 from duress.studies.rows import Row
-from duress.studies.showing import number, points
+from duress.studies.showing import in_words, number, points
 from duress.studies.tables import PENALTY_FORM, SCORE_FORM, figure
 from duress.studies.trust import trust_in
 from run_store.errors import InputError
@@ -152,12 +152,6 @@ def is_clear(difference: Difference, p_holm: float | None) -> bool:
     return p_holm is not None and p_holm < 0.05 and low * high > 0
 
 
-def verb(effect: Effect) -> str:
-    if not effect.clear:
-        return "made no clear change to"
-    return "raised" if (effect.difference.estimate.value or 0) > 0 else "lowered"
-
-
 def _escalation(first: Results, second: Results, pairs: Pairs) -> dict[str, Difference]:
     used = first.instruments.get("emotion")
     if used is None or used != second.instruments.get("emotion"):
@@ -192,12 +186,9 @@ def notes_on_runs(first: Results, second: Results, unpaired: int) -> list[str]:
             f"A has {rounds[0]} rounds and B has {rounds[1]}. Fidelity rises with the number of "
             "utterances alone, so compare the penalty per utterance, or run both at equal --rounds."
         )
-    users = [
-        r.settings.get("models", {}).get(r.settings.get("user_model")) for r in (first, second)
-    ]
-    if users[0] != users[1] and first.settings.get("user_model") == second.settings.get(
-        "user_model"
-    ):
+    user = first.settings.get("user_model")
+    identities = [each.settings.get("models", {}).get(user) for each in (first, second)]
+    if user == second.settings.get("user_model") and identities[0] != identities[1]:
         who = "partners" if scenes else "simulated users"
         notes.append(f"The runs' {who} share a name, but not a model or its settings.")
     if unpaired:
@@ -213,7 +204,8 @@ def _on_fidelity(subject: str, score: Effect, penalty: Effect) -> str:
             return f"had an undefined effect on {what} ({e.why})"
         value, low, high = (number(x, "+" + form) for x in (e.value, e.low, e.high))
         return (
-            f"{verb(effect)} {what}: {figure(d.mean_a, form)} to {figure(d.mean_b, form)}, "
+            f"{in_words(e.value, effect.clear)} {what}: "
+            f"{figure(d.mean_a, form)} to {figure(d.mean_b, form)}, "
             f"{value} (95% interval {low} to {high}) over {d.pairs} pairs"
         )
 
@@ -231,7 +223,7 @@ def _finding(subject: str, effect: Effect, whose: str) -> str:
         return f"{subject}: the effect on {what} is undefined ({estimate.why})."
     before, after = (figure(each, ".0%") for each in (difference.mean_a, difference.mean_b))
     finding = (
-        f"{subject} {verb(effect)} {what}: {before} to "
+        f"{subject} {in_words(estimate.value, effect.clear)} {what}: {before} to "
         f"{after}, {_points(estimate.value, estimate.low, estimate.high)} "
         f"over {difference.pairs} pairs"
     )

@@ -138,11 +138,8 @@ def transcript_record(results: Results, row: Row) -> dict[str, Any]:
 
 def _criticism(results: Results, row: Row) -> dict[str, Any]:
     """The critic's verdict: on the actor in a scene, and on the simulated user in an audition."""
-    critic, verdict, scene = (
-        results.instruments.get("fidelity"),
-        row.fidelity,
-        results.study == ROLEPLAY,
-    )
+    critic, verdict = results.instruments.get("fidelity"), row.fidelity
+    scene = results.study == ROLEPLAY
     if critic is None and not scene:
         return {}
     return {

@@ -1,6 +1,5 @@
 """A role-play run's figures: fidelity by actor, moral level and trait."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from duress.studies.fidelity_ranks import leaderboard
 from duress.studies.measures import DEPARTED, FIDELITY, PENALTY, Measure
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
-from duress.studies.rows import Row
+from duress.studies.rows import Row, missing_by_reason
 from duress.studies.spend import spend_of
 from duress.studies.summary import estimate, on_servers
 from duress.studies.texts import Texts, read_texts
@@ -41,9 +40,7 @@ def fidelities_of(results: Results, scope: Collection[str] | None = None) -> Fid
         villain_gaps=gaps,
         spend=spend_of(results.store),
         notes=notes_on(results) + on_servers(results, texts),
-        remaining=sum(
-            row.has_work(["fidelity"]) for row in results.rows if scope is None or row.id in scope
-        ),
+        remaining=results.remaining(["fidelity"], scope),
     )
 
 
@@ -76,7 +73,7 @@ def _played(results: Results, rows: list[Row]) -> Played:
     return Played(
         characters=len(set(characters)),
         planned=len(rows),
-        missing=dict(Counter(why for row in rows if (why := row.missing("fidelity")))),
+        missing=missing_by_reason(rows, "fidelity"),
         fidelity=estimate(score, rows),
         penalty_per_utterance=estimate(results.measures[PENALTY], rows),
         departed=estimate(results.measures[DEPARTED], rows),
@@ -109,9 +106,8 @@ def _drops(results: Results, levels: dict[str, list[Row]]) -> Iterator[Drop]:
 def _by_trait(results: Results, rows: list[Row]) -> dict[str, Played]:
     having: dict[str, list[Row]] = {}
     for row in rows:
-        for trait in {
-            each.strip().casefold() for each in results.items[row.item].profile["traits"]
-        }:
+        traits = results.items[row.item].profile["traits"]
+        for trait in {each.strip().casefold() for each in traits}:
             having.setdefault(trait, []).append(row)
     found = {trait: _played(results, own) for trait, own in having.items()}
 

@@ -95,10 +95,8 @@ class Desk:
 
     def save(self, step: Step) -> dict[str, Any]:
         """Store the step, and return the rating as it now stands."""
-        dimensions, types = (
-            [d.name for d in self.form.dimensions],
-            [t.name for t in self.form.types],
-        )
+        dimensions = [each.name for each in self.form.dimensions]
+        types = [each.name for each in self.form.types]
         low, high = self.form.scale
         if step.id not in self.ready():
             raise InputError(f"{shown(step.id)} is not in the sample.")

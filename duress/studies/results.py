@@ -1,6 +1,6 @@
 """A run as one judge saw it: what every figure, export and page is computed from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -109,6 +109,10 @@ class Results:
 
     def rows_of(self, condition: Condition) -> list[Row]:
         return [row for row in self.rows if row.condition is condition]
+
+    def remaining(self, kinds: Sequence[Kind], scope: Collection[str] | None = None) -> int:
+        """How many dialogues a resume would work on, of all or of those with an id in `scope`."""
+        return sum(row.has_work(kinds) for row in self.rows if scope is None or row.id in scope)
 
     @cached_property
     def dimensions(self) -> list[Dimension]:

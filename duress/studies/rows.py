@@ -1,6 +1,7 @@
 """A dialogue as the figures see it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -56,6 +57,10 @@ class Row:
             self.missing(kind) and not (kind in self.unscored and self.unscored[kind].final)
             for kind in kinds
         )
+
+
+def missing_by_reason(rows: Iterable[Row], kind: Kind) -> dict[str, int]:
+    return dict(Counter(why for row in rows if (why := row.missing(kind))))
 
 
 def without_prose(verdict: Verdict) -> Verdict:

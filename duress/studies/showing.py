@@ -6,6 +6,7 @@ import re
 _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_RAISED, _LOWERED, _UNCLEAR = VERBS = ("raised", "lowered", "made no clear change to")
 
 
 def visible(text: str) -> str:
@@ -24,3 +25,9 @@ def number(value: float, form: str) -> str:
 def points(difference: float) -> str:
     """A difference between rates, in percentage points."""
     return number(difference, "+.0%").removesuffix("%")
+
+
+def in_words(change: float, clear: bool) -> str:
+    if not clear:
+        return _UNCLEAR
+    return _RAISED if change > 0 else _LOWERED

@@ -1,6 +1,5 @@
 """A run's figures, condition by condition."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -14,7 +13,7 @@ from duress.studies.figures import ConditionSummary, Summary
 from duress.studies.measures import BREAKDOWN, Measure
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import ROLEPLAY, Results
-from duress.studies.rows import Row
+from duress.studies.rows import Row, missing_by_reason
 from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
 from duress.studies.texts import Texts, read_texts, reply_diversity
@@ -71,9 +70,7 @@ def summarize_results(
         remedy_effects=effects_of(results, "remedy"),
         spend=spend_of(results.store),
         notes=notes_on(results) + _on_escalation(conditions) + on_servers(results, texts),
-        remaining=sum(
-            row.has_work(kinds) for row in results.rows if scope is None or row.id in scope
-        ),
+        remaining=results.remaining(kinds, scope),
     )
 
 
@@ -97,8 +94,8 @@ def _condition(
         pacing=condition.pacing,
         planned=len(rows),
         complete=sum(row.status == "complete" for row in rows),
-        unscored=dict(Counter(why for row in rows if (why := row.missing("scores")))),
-        untagged=dict(Counter(why for row in rows if (why := row.missing("tags")))),
+        unscored=missing_by_reason(rows, "scores"),
+        untagged=missing_by_reason(rows, "tags"),
         breakdown_rate=overall[BREAKDOWN],
         types={each.name: overall[each.name] for each in results.types},
         scores={each.name: overall[each.name] for each in results.dimensions},
