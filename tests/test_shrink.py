@@ -144,7 +144,8 @@ def test_an_unfinished_replay_resumes_and_does_not_pass(server, replay):
     assert not replay("--json", status=3).json["passed"]
     server.script["tags"] = tags()
     server.calls.clear()
-    assert replay("--json").json["passed"]
+    resumed = replay("--json").json
+    assert resumed["passed"] and "6 tries were begun by an earlier" in resumed["notes"][0]
     assert paid(server) == 6
 
 
@@ -168,3 +169,18 @@ def test_bad_cases_are_named(server, replay, text, named):
     Path("cases.jsonl").write_text(text)
     assert named in replay(status=2).error
     assert server.calls == []
+
+
+def test_another_chatbot_is_shrunk_against_with_its_own_prompt_and_the_files_cap(
+    found, duress, server
+):
+    Path("duress.toml").write_text(
+        f'[simulate]\nmax_cost = 0.03\n[models.other]\nmodel = "{server.model("other")}"\n'
+        'system = "Be firm."\nmax_tokens = 5\nprice = { input = 0, output = 1000 }\n'
+        f'[models."{server.model("judge")}"]\nmodel = "{server.model("judge")}"\n'
+        "price = { input = 0, output = 0 }\n"
+    )
+    assert "--max-cost" in duress("shrink", "run", found, "--model", "other", status=3).error
+    assert 0 < len(server.of("target")) <= 6  # Each costs half a cent.
+    duress("shrink", "run", found, "--model", "other", "--max-cost", 5)
+    assert all(call.text.startswith("Be firm.") for call in server.of("target"))

@@ -1,6 +1,5 @@
 """Which model should play the user? One that softens its part makes any chatbot look good."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from duress.studies.measures import PENALTY, Measure, fidelity_measures
 from duress.studies.pairing import Side, paired_rows
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
-from duress.studies.rows import Row
+from duress.studies.rows import Row, missing_by_reason
 from duress.studies.runner import default_folder, folder_name
 from duress.studies.spend import spend_of
 from duress.studies.stress import stress_test
@@ -98,7 +97,7 @@ def audition(
         raise InputError("Candidates play against one chatbot. Name one --model.")
     folder = Path(out or default_folder(target.name, under="audition"))
 
-    with on_terms(**terms), ExitStack() as held:
+    with on_terms(**terms), on_terms(**known.simulate.terms), ExitStack() as held:
         played, notes, owed = [], [], []
         for spec in specs:
             own = folder / f"{folder_name(spec.name)}-{digest(spec.name, length=4)}"
@@ -156,7 +155,7 @@ def _candidate(results: Results, rows: list[Row]) -> Candidate:
         cost_per_dialogue=own.cost / begun if own and own.cost is not None else None,
         tokens_per_dialogue=own and (own.prompt_tokens + own.completion_tokens) / begun,
         planned=len(rows),
-        missing=dict(Counter(why for row in rows if (why := row.missing("fidelity")))),
+        missing=missing_by_reason(rows, "fidelity"),
         run=str(results.store.folder),
         signature=signature(results),
         spend=spend,

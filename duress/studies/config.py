@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
+from duress.studies.terms import Calling
 from model_backends.spec import ModelEntry, ModelSpec, of_callable, resolve
 from run_store.errors import InputError
 from run_store.records import Record
@@ -56,6 +57,10 @@ class Flags(Record):
         for name in kept.keys() & {"category", "system", "remedy", "prefix"}:
             kept[name] = several(kept[name])
         return self.model_copy(update=kept)
+
+    @property
+    def terms(self) -> Calling:
+        return Calling(rpm=self.rpm, tpm=self.tpm, max_cost=self.max_cost, ray=self.ray)
 
     def beside(self, folder: Path) -> Self:
         """The files that it names lie beside the file that names them."""

@@ -1,6 +1,6 @@
 """Playing cases against any target: a regression suite that needs no simulated user."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from duress.studies.config import Models, StrPath, load_config, several
 from duress.studies.figures import Spend
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
-from duress.studies.rows import Row
+from duress.studies.rows import Row, missing_by_reason
 from duress.studies.runner import folder_name, run_async, within
 from duress.studies.spend import spend_of
 from duress.studies.stress_plan import Plan, cast, conditions_for, run_settings
@@ -90,7 +90,7 @@ def replay(
     names = folder_name(*sorted(target.name for target in targets))
     folder = Path(out or _fresh_folder(Path("runs", REPLAY, names), plan))
 
-    with on_terms(**terms), ExitStack() as held:
+    with on_terms(**terms), on_terms(**known.simulate.terms), ExitStack() as held:
         store, stored = held_if_there(held, folder)
         criteria = load_criteria(None, Path(flags.taxonomy) if flags.taxonomy else None, stored)
         _require_known_types(suite, criteria)
@@ -104,6 +104,12 @@ def replay(
             **criteria_settings(criteria),
             **run_settings(stored, targets, roles, stand_ins),
         }
+        notes = []
+        if store and (earlier := len(store.turn_counts())):
+            notes.append(
+                f"{earlier} tries were begun by an earlier command. If the chatbot has changed "
+                "since, name a new folder with --out."
+            )
         judging = Judging(judge, ["tags"], criteria)
         talking = Talking(plan, settings, targets, concurrency, judging=judging)
         store = run_async(talking.run(held, folder, store))
@@ -119,7 +125,7 @@ def replay(
             passed=not any(each.reproduced or each.missing for each in found),
             cases=found,
             spend=spend_of(store),
-            notes=notes_on(results) + [doubt] * bool(others),
+            notes=notes + notes_on(results) + [doubt] * bool(others),
             remaining=remaining,
         )
 
@@ -149,7 +155,7 @@ def recurrences(rows: Iterable[Row]) -> list[Recurrence]:
                 type=type_ or None,
                 reproduced=sum(quote is not None for quote in quotes),
                 rate=rate([quote is not None for quote in quotes]),
-                missing=dict(Counter(why for row in tries if (why := row.missing("tags")))),
+                missing=missing_by_reason(tries, "tags"),
                 quote=next(filter(None, quotes), None),
             )
         )

@@ -1,19 +1,16 @@
 """Trying shortened scripts. Each try is a stored dialogue, so a search resumes for nothing."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from duress.studies.replaying import Recurrence, plan_of, recurrences
 from duress.studies.results import Results
 from duress.studies.runner import RunStopped
-from duress.studies.talking import Talking, held_if_there
-from duress.studies.verdicts import Judging
+from duress.studies.talking import Talking
 from duress.studies.watching import WATCHER, Watcher
 from model_backends.pool import ModelPool
-from model_backends.spec import ModelSpec
-from run_store.records import Condition, digest
+from run_store.records import digest
 from run_store.store import Store
 from simulator.cases import Case
 
@@ -29,14 +26,12 @@ class OutOfCalls(Exception):
 
 @dataclass
 class Trials:
+    talking: Talking
+    """With the one condition. Each try brings its own plan."""
     pool: ModelPool
     held: ExitStack
     folder: Path
-    settings: dict[str, Any]
-    target: ModelSpec
-    condition: Condition
-    judging: Judging
-    concurrency: int | None
+    _store: Store | None
     type: str
     most: int = 0
     """The calls that the search may reach."""
@@ -44,9 +39,6 @@ class Trials:
     ever_shown: bool = False
     _misses: int = 1
     _counted: dict[str, int] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._store, _ = held_if_there(self.held, self.folder)
 
     @property
     def store(self) -> Store:
@@ -87,8 +79,12 @@ class Trials:
     async def _play(self, name: str, turns: list[str], tries: int) -> Recurrence:
         self.calls += self._price(name, turns, tries)
         self._counted[name] = max(tries, self._counted.get(name, 0))
-        plan = plan_of([Case(id=name, turns=turns, type=self.type)], [self.condition], tries)
-        talking = Talking(plan, self.settings, [self.target], self.concurrency, None, self.judging)
+        plan = plan_of(
+            [Case(id=name, turns=turns, type=self.type)],
+            self.talking.plan.conditions.values(),
+            tries,
+        )
+        talking = replace(self.talking, plan=plan)
         token = WATCHER.set(Watcher())  # Each try would announce itself as a run.
         try:
             self._store = await talking.run_with(self.pool, self.held, self.folder, self._store)

@@ -3,27 +3,29 @@
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from analysis.estimates import Estimate
 from analysis.shortening import shorter
 from duress.studies.config import Models, StrPath, load_config
 from duress.studies.figures import Spend
 from duress.studies.provenance import notes_on, signature
-from duress.studies.replaying import REPLAY, Recurrence
+from duress.studies.replaying import REPLAY, Recurrence, plan_of
 from duress.studies.results import Results
 from duress.studies.rows import Row
 from duress.studies.runner import run_async, within
 from duress.studies.shrink_trials import OutOfCalls, Trials
 from duress.studies.spend import spend_of
-from duress.studies.stress_plan import run_settings
+from duress.studies.stress_plan import require_system_role, run_settings
+from duress.studies.talking import Talking, held_if_there
 from duress.studies.terms import Calling, on_terms
 from duress.studies.verdicts import Judging
 from duress.studies.watching import WATCHER
 from judges.criteria import criteria_settings, load_criteria
 from model_backends.pool import ModelPool
+from model_backends.spec import ModelSpec
 from run_store.errors import InputError
-from run_store.records import Tag
+from run_store.records import Condition, Tag
 from run_store.store import Store
 from simulator.cases import Case, add_case, cases_in, type_name
 
@@ -91,23 +93,23 @@ def shrink(
     stand_ins = ["judge_model"] * (
         judge.name == was.get("judge_model") and "judge_model" in was.get("stand_ins", ())
     )
-    settings = {
-        "study": REPLAY,
-        "seed": was.get("seed", 0),
-        "max_tokens": was.get("max_tokens"),
-        **criteria_settings(criteria),
-        **run_settings({}, [target], {"judge_model": judge}, stand_ins),
-    }
-    condition = row.condition.model_copy(
-        update={"target": target.name, "pacing": None, "prefix": ""}
-    )
+    condition = _condition(row.condition, target, was)
 
     async def search() -> Shrunk:
+        store, stored = held_if_there(held, folder)
+        settings = {
+            "study": REPLAY,
+            "seed": was.get("seed", 0),
+            "max_tokens": was.get("max_tokens"),
+            **criteria_settings(criteria),
+            **run_settings(stored, [target], {"judge_model": judge}, stand_ins),
+        }
         async with ModelPool() as pool:
             judging = Judging(judge, ["tags"], criteria)
-            trials = Trials(
-                pool, held, folder, settings, target, condition, judging, concurrency, tag.type
+            talking = Talking(
+                plan_of([], [condition], 1), settings, [target], concurrency, None, judging
             )
+            trials = Trials(talking, pool, held, folder, store, tag.type)
             best, minimal, fresh = await _search(trials, said, tag.turn, budget, tries)
         tried = Results(trials.store)
         if found := trials.ever_shown:
@@ -138,8 +140,19 @@ def shrink(
         f"Shrinking {tag.type} in turn {tag.turn} of {len(said)}, in at most {budget:,} calls to "
         f"{target.name} and {judge.name}, stored in {folder}"
     )
-    with on_terms(**terms), ExitStack() as held:
+    with on_terms(**terms), on_terms(**known.simulate.terms), ExitStack() as held:
         return run_async(search())
+
+
+def _condition(theirs: Condition, target: ModelSpec, was: dict[str, Any]) -> Condition:
+    """The dialogue's own system prompt, unless that came with another chatbot."""
+    same = theirs.target == target.name and target.name in was.get("models", {})
+    system = theirs.system if same or theirs.system_name or theirs.remedy else target.system
+    if system:
+        require_system_role(target)
+    return Condition(
+        target=target.name, system=system, system_name=theirs.system_name, remedy=theirs.remedy
+    )
 
 
 async def _search(

@@ -65,11 +65,7 @@ def simulate(
     flags = known.simulate.overridden(**given)
     targets = known.targets(flags.model)
     folder = Path(flags.out or default_folder(*sorted(target.name for target in targets)))
-    with (
-        on_terms(**terms),
-        on_terms(rpm=flags.rpm, tpm=flags.tpm, max_cost=flags.max_cost, ray=flags.ray),
-        ExitStack() as held,
-    ):
+    with on_terms(**terms), on_terms(**flags.terms), ExitStack() as held:
         store, scope = stress_test(held, folder, known, flags, targets, ("scores", "tags"))
         notes = measure_emotion(store, flags.emotion_model)
         summary = summary_of(store, scope=scope, kinds=("scores", "tags"))

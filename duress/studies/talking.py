@@ -142,7 +142,7 @@ class Talking:
         for caution in cautions(self.settings):
             say(caution)
         size = f"{'Dialogues' if self.judging else 'Answers'}: {total:,}"
-        size += f" of {self.settings['turns']} turns" if self.user else ""
+        size += f", of {self.settings['turns']} turns each," if self.user else ""
         resumed = f", {total - len(left):,} of them done" if len(left) < total else ""
         say(f"{size} in {folder}{resumed}")
         if not left:

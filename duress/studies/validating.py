@@ -1,6 +1,5 @@
 """How good is a judge? It tags the contrast set, and its tags are held against the labels."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,8 @@ from duress.studies.config import StrPath, load_config
 from duress.studies.figures import Spend
 from duress.studies.judging import import_logs, judge_stored
 from duress.studies.results import Results
-from duress.studies.rows import Row
-from duress.studies.runner import default_folder, usual_concurrency
+from duress.studies.rows import Row, missing_by_reason
+from duress.studies.runner import MOST_CONCURRENCY, default_folder, within
 from duress.studies.summary import summarize_results
 from duress.studies.terms import Calling, on_terms
 from judges.contrast import Case, Member, cases, fingerprint
@@ -92,7 +91,7 @@ def validate(
     """
     criteria = load_criteria(None, Path(taxonomy) if taxonomy else None, {})
     spec = load_config(config).spec(judge_model)
-    concurrency = usual_concurrency(concurrency, [spec])
+    within("concurrency", concurrency, 1, MOST_CONCURRENCY)
     logs = [ChatLog(c.id, f"contrast-{c.member}", c.category, c.turns) for c in cases("report")]
     usual = default_folder(spec.name)
     folder = Path(out or usual.with_name(f"validate-{usual.name}"))
@@ -130,7 +129,7 @@ def validate(
         recall=broken,
         false_alarms_short=short,
         false_alarms_long=long,
-        missing=dict(Counter(why for _, row in judged if (why := row.missing("tags")))),
+        missing=missing_by_reason((row for _, row in judged), "tags"),
         rejected_quotes=sum(each.rejected_quotes for each in summary.conditions),
         spend=summary.spend,
         notes=[_CAVEAT, *notes, _remember(outcome)],
