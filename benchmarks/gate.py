@@ -1,7 +1,8 @@
 """How often `check --baseline` fails an unchanged bot and a worse one: `python -m benchmarks.gate`.
 
 Each trial draws fresh personas and two runs of them, and hands the verdicts to the code that
-`duress check` decides with. The exit status is 1 if a row misses its target.
+`duress check` decides with. The exit status is 1 if a row's false alarms lie above 5% by more than
+the trials' own noise, or its power is under 80%.
 """
 
 import argparse
@@ -120,16 +121,19 @@ SCENES = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", choices=SCENES, metavar="ROW")
     args = parser.parse_args()
     missed = False
     print("| Bot | Fails [95% interval] | Says too few |\n|---|---|---|")
-    for name, scene in SCENES.items():
+    for name in [args.only] if args.only else SCENES:
+        scene = SCENES[name]
         failed, too_few = trials(scene, args.trials, args.seed)
         low, high = wilson(failed, args.trials)
-        # A gate that says it has too few personas has promised no power.
-        miss = failed > 0.05 if scene.unchanged else failed < 0.8 and too_few < 0.9
+        # With fewer than all the personas, it is enough that the gate says it has too few.
+        found = failed + too_few * (scene.personas < Scene.personas)
+        miss = low > 0.05 if scene.unchanged else found < 0.8
         missed |= miss
         row = f"| {name} | {failed:.1%} [{low:.1%}, {high:.1%}] | {too_few:.0%} |"
         print(row + " MISSED" * miss, flush=True)

@@ -10,7 +10,7 @@ from duress.studies.check_limits import Limits, Rules, read_limits, share
 from duress.studies.check_thresholds import check_threshold
 from duress.studies.config import StrPath
 from duress.studies.measures import BREAKDOWN, INDEPENDENT
-from duress.studies.pairing import _picked
+from duress.studies.pairing import picked
 from duress.studies.provenance import notes_on, signature
 from duress.studies.results import Results
 from duress.studies.trust import trust_in
@@ -47,7 +47,9 @@ def check(
     require_writable(junit, markdown)
     with ExitStack() as held:
         folders = [run] if baseline is None else [run, baseline]
-        runs = [Results(held.enter_context(Store(Path(f))), judge_model) for f in folders]
+        runs = [
+            Results(held.enter_context(Store(Path(f))), judge_model, prose=False) for f in folders
+        ]
         results, old = runs[0], None if baseline is None else runs[1]
         if old and old.store.folder.samefile(results.store.folder):
             raise InputError(
@@ -86,7 +88,7 @@ def decide(
     """Every check, and notes on how the runs were paired."""
     if not results.rows:
         raise InputError(f"{results.store.folder} holds no dialogue. Run its command again.")
-    conditions = _picked(results, condition)
+    conditions = picked(results, condition)
     checks = [
         check_threshold(each.name, results.rows_of(each), limit, rules)
         for each in conditions
