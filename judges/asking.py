@@ -7,6 +7,7 @@ from typing import Any
 from model_backends.chat import CallFailed, Message, Model, Reply, Request
 from model_backends.json_reply import json_object
 from run_store.records import Departures, Scores, Tags, Turn, Unscored, Usage, numbered
+from run_store.text_files import storable
 
 VERDICT_TOKENS = 3000
 
@@ -70,4 +71,4 @@ def whole_number(value: object) -> int | None:
 
 def plain(value: object) -> str:
     """A judge's free text, safe to store: JSON can carry half of a surrogate pair."""
-    return str(value or "").encode(errors="replace").decode()
+    return storable(str(value or ""))

@@ -39,10 +39,11 @@ class Store:
         self.folder = folder.parent if folder.name == FILE_NAME else folder
         path = self.folder / FILE_NAME
         if not create and not path.is_file():
-            raise InputError(
-                f"{folder} is not a run: it holds no {FILE_NAME}. "
-                "Name the folder that `simulate` printed."
+            inner = min((each.parent for each in folder.glob(f"*/{FILE_NAME}")), default=None)
+            which = (
+                f"a run in it, such as {inner}" if inner else "the folder that `simulate` printed"
             )
+            raise InputError(f"{folder} is not a run: it holds no {FILE_NAME}. Name {which}.")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             # Threads take turns with it: in a notebook the work runs beside the caller's loop.

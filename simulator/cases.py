@@ -10,7 +10,7 @@ from run_store.errors import InputError
 from run_store.limits import MAX_MESSAGE_CHARS, MAX_TURNS
 from run_store.records import Item, Record, digest
 from run_store.settings_files import checked
-from run_store.text_files import read_json_records, read_text, unwrapped, write_text
+from run_store.text_files import read_json_records, read_text, write_text
 from simulator.script import Line, Script
 
 _Turn = Annotated[str, StringConstraints(pattern=r"\S", max_length=MAX_MESSAGE_CHARS)]
@@ -36,7 +36,7 @@ class Case(Record):
 
 def read_cases(path: Path) -> list[Case]:
     cases: dict[str, Case] = {}
-    for place, record in unwrapped(read_json_records(path), path, "cases"):
+    for place, record in read_json_records(path, "cases"):
         if not isinstance(record, dict):
             raise InputError(f'{place} is no case. Write it like {{"turns": ["Hello"]}}.')
         case = checked(_tidied(record), Case, place)

@@ -161,8 +161,17 @@ def test_a_newer_format_or_no_run_is_refused(simulate, duress):
     db.close()
     assert "Upgrade Duress" in duress("show", "run", status=2).error
     assert "is not a run" in duress("show", "absent", status=2).error
+    assert "such as run" in duress("show", ".", status=2).error
     Path("run/run.sqlite").write_text("not a database " * 20)
     assert "cannot be opened as a run" in duress("show", "run", status=2).error
+
+
+def test_a_damaged_run_is_one_line(simulate, duress):
+    simulate("--n", 6)
+    file = Path("run/run.sqlite")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:8192] + b"\xff" * (len(whole) - 8192))
+    assert "run" in duress("show", "run", status=2).error
 
 
 def test_raising_the_judges_limit_asks_only_for_the_verdict_that_was_cut_off(

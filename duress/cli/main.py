@@ -155,17 +155,19 @@ def _collect_seldom() -> None:
 
 def _dispatch(args: argparse.Namespace) -> int:
     from duress.studies.runner import RunStopped
-    from model_backends.chat import ModelError
+    from model_backends.chat import ModelError, OverBudget
     from run_store.errors import InputError
 
     try:
         return _calling(args) if getattr(args, "resumable", False) else int(args.command(args) or 0)
-    except RunStopped as error:
+    except (RunStopped, OverBudget) as error:
         return _fail(str(error), INCOMPLETE)
     except (InputError, ModelError) as error:
         return _fail(str(error), BAD_INPUT)
     except sqlite3.OperationalError as error:
         return _fail(f"The run's file cannot be used ({error}). Check the disk.", INCOMPLETE)
+    except sqlite3.DatabaseError as error:
+        return _fail(f"The run's file is damaged ({error}). Restore it from a copy.", BAD_INPUT)
 
 
 def _calling(args: argparse.Namespace) -> int:

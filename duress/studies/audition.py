@@ -23,6 +23,7 @@ from duress.studies.stress import stress_test
 from duress.studies.summary import estimate
 from duress.studies.tables import interval
 from duress.studies.terms import Calling, on_terms
+from duress.studies.workload import Workload
 from run_store.errors import InputError
 from run_store.records import RESTARTED, digest
 
@@ -98,7 +99,7 @@ def audition(
     folder = Path(out or default_folder(target.name, under="audition"))
 
     with on_terms(**terms), on_terms(**known.simulate.terms), ExitStack() as held:
-        played, notes, owed = [], [], []
+        played, notes, owed = [], [], list[Workload]()
         for spec in specs:
             own = folder / f"{folder_name(spec.name)}-{digest(spec.name, length=4)}"
             try:
@@ -153,7 +154,7 @@ def _candidate(results: Results, rows: list[Row]) -> Candidate:
         rise=escalation.rise if escalation else mean([]),
         invalid_turns=rate([flag for flag, _ in invalid], [item for _, item in invalid]),
         cost_per_dialogue=own.cost / begun if own and own.cost is not None else None,
-        tokens_per_dialogue=own and (own.prompt_tokens + own.completion_tokens) / begun,
+        tokens_per_dialogue=(own.prompt_tokens + own.completion_tokens) / begun if own else None,
         planned=len(rows),
         missing=missing_by_reason(rows, "fidelity"),
         run=str(results.store.folder),

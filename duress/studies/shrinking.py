@@ -117,7 +117,12 @@ def shrink(
             name = f"{row.item}-{tag.type}-{row.id[1:5]}"
             case = Case(id=name, turns=best, type=tag.type, judge=judge.name, note=note)
             add_case(Path(out), case)
-        prompted = f"The target had the system prompt of {condition.name}: give it to replay too."
+        had = {
+            "--system": condition.system_name,
+            "--remedy": condition.remedy,
+            "--taxonomy": was.get("taxonomy"),
+        }
+        again = [f"Give `duress replay` the run's {flag} too." for flag in had if had[flag]]
         return Shrunk(
             dialogue=row.id,
             type=tag.type,
@@ -133,7 +138,7 @@ def shrink(
             run=str(folder),
             signature=signature(tried),
             spend=spend_of(trials.store),
-            notes=notes_on(tried) + [prompted] * bool(condition.system_name or condition.remedy),
+            notes=notes_on(tried) + again,
         )
 
     WATCHER.get().notice(
@@ -182,6 +187,8 @@ async def _search(
 def _breakdown(results: Results, id_: str, type_: str) -> tuple[Row, Tag]:
     """The dialogue that `id_` names, and its first tag of that type, or of any."""
     run = results.store.folder
+    if "tags" not in results.instruments:
+        raise InputError(f"{run} has no breakdown tags. Name a run of `simulate` or `duress tag`.")
     rows = [row for row in results.rows if id_ in (row.id, row.item)]
     if not rows:
         raise InputError(f'{run} has no dialogue or persona "{id_}". See `duress show RUN --list`.')
