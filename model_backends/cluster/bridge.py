@@ -9,6 +9,7 @@ import asyncio
 import importlib.util
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -89,6 +90,7 @@ class Bridge:
 
     def _lose(self) -> None:
         said = wire.last_line(self._log.read_text(errors="replace")) if self._log.exists() else ""
+        said = re.sub(r"^\[.*?\] \S+: ", "", said).partition(". ")[0]  # Without time and source.
         cause = f" ({said})" if said else ""
         self._lost = wire.Raised.of(
             ModelError(f"The Ray cluster was lost{cause}. Check its head with `ray status`.")

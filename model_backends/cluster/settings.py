@@ -20,10 +20,15 @@ _PASSED = re.compile(
 )
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # Some heads report even that statistics are off.
     # Else Ray finds its own address by opening a socket towards 8.8.8.8.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
-_IMPATIENT = {"RAY_NUM_REDIS_GET_RETRIES": "2", "RAY_gcs_server_request_timeout_seconds": "15"}
+_IMPATIENT = {
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_py_gcs_connect_timeout_s": "5",
+    "RAY_gcs_server_request_timeout_seconds": "15",
+}
 
 
 def locate(typed: str) -> str:
@@ -74,4 +79,5 @@ def starting(home: Path) -> dict[str, str]:
         usual
         | {name: os.path.abspath(folder) for name, folder in models.items()}
         | {"HOME": str(home), "RAY_AUTH_MODE": "token"}
+        | {"RAY_worker_niceness": "0"}  # At Ray's 15, any other program would starve the models.
     )
