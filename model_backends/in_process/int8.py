@@ -73,7 +73,8 @@ class _Linear(torch.nn.Module):
             self.original = None
         rows = _rotate(inputs * self.balance)
         scales = _row_scales(rows)
-        out = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
+        # `.op` skips a search of the arguments, in Python, that only torch's compiler needs.
+        out = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.op(
             rows.div_(scales), 1 / _LEVELS, _LEVELS + 1, self.packed
         ).mul_(scales)
         if self.bias is not None:

@@ -33,16 +33,18 @@ def _attend(
 ) -> tuple[torch.Tensor, None]:
     """Each sequence attends to its own past. Shapes are (1, heads, tokens, width)."""
     counts = [count for _, count in packing]
-    news = torch.cat([key, value]).split(counts, dim=2)
+    news = torch.cat([key, value]).split_with_sizes(counts, 2)
+    askings = query.split_with_sizes(counts, 2)
     outputs = []
-    for (past, count), asking, new in zip(packing, query.split(counts, dim=2), news, strict=True):
-        keys, values = past.extend(module.layer_idx, new).split(1)
+    for (past, count), asking, new in zip(packing, askings, news, strict=True):
+        keys, values = past.extend(module.layer_idx, new).chunk(2)
         total = keys.shape[2]
         if count == 1:
             # Heads that share keys go in as so many queries, which reads the keys only once.
-            recent = slice(-(sliding_window or total), None)
+            if sliding_window:
+                keys, values = keys[:, :, -sliding_window:], values[:, :, -sliding_window:]
             grouped = asking.reshape(1, keys.shape[1], -1, asking.shape[3])
-            output = attention(grouped, keys[:, :, recent], values[:, :, recent], scale=scaling)
+            output = attention(grouped, keys, values, scale=scaling)
             outputs.append(output.reshape(1, asking.shape[1], 1, -1))
             continue
         mask = keys.new_ones(count, total, dtype=torch.bool).tril_(total - count)
