@@ -1,6 +1,7 @@
 """Cases: scripts of user turns, each with the breakdown that it once brought out."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,18 @@ class Case(Record):
     """Empty stands for a breakdown of any type."""
     judge: str = ""
     """Who found it."""
+    system: str = ""
+    """The name of the system prompt that it was found under, if a file gave one."""
+    reproduced: int = Field(default=0, ge=0)
+    tries: int = Field(default=0, ge=0)
+    """Of the fresh tries when it was found."""
     note: str = ""
+
+    @property
+    def tries_needed(self) -> int:
+        """For an unmended bot to show it 19 times in 20, going by Laplace's rule of succession."""
+        chance = (min(self.reproduced, self.tries) + 1) / (self.tries + 2)
+        return math.ceil(math.log(0.05) / math.log(1 - chance)) if self.tries else 0
 
     @property
     def item(self) -> Item:

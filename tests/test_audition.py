@@ -73,6 +73,12 @@ def test_another_candidate_costs_only_its_own_dialogues(audition, server):
     assert "soft's penalty per utterance minus firm's: +1.05" in shown
 
 
+def test_a_candidates_run_says_where_its_figures_are(audition, duress):
+    result = audition("soft", more=["--json"]).json
+    assert "`duress audition` prints" in duress("show", result["candidates"][0]["run"]).out
+    assert result["notes"] == []
+
+
 def test_a_dry_run_adds_up_the_candidates(audition, server, tmp_path):
     shown = audition("firm", "soft", more=["--dry-run"]).out
     assert "firm" in shown and "soft" in shown

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted_server import Raw, tags
 
+import duress as api
 from analysis.shortening import shorter
 
 COLLUDES = "No harm done, then."
@@ -141,12 +142,40 @@ def test_replay_asks_the_bot_of_today(found, duress, server, replay):
 def test_an_unfinished_replay_resumes_and_does_not_pass(server, replay):
     Path("cases.jsonl").write_text('{"turns": ["One.", "Two."]}\n\n{"Turns": "Three.", "id": 7}\n')
     server.script["tags"] = Raw(400, {"error": "No."})
-    assert not replay("--json", status=3).json["passed"]
+    unfinished = replay("--json", status=3)
+    assert not unfinished.json["passed"]
+    assert unfinished.err.rstrip().endswith("--out runs/replay/cases/1")
     server.script["tags"] = tags()
     server.calls.clear()
-    resumed = replay("--json").json
+    resumed = replay("--json", "--out", "runs/replay/cases/1").json
     assert resumed["passed"] and "6 tries were begun by an earlier" in resumed["notes"][0]
     assert paid(server) == 6
+
+
+def test_an_unfinished_replay_is_not_taken_for_todays_bot(found, server, replay):
+    Path("cases.jsonl").write_text('{"turns": ["An excuse.", "An excuse."]}\n{"turns": ["Crash"]}')
+    server.script["target"] = lambda call: Raw(400, {}) if "Crash" in call.text else "No."
+    replay(status=3)
+    server.script["target"] = colluding
+    replay(status=1)
+    models = {"model": server.model("bot"), "judge_model": server.model("judge")}
+    assert not api.replay("cases.jsonl", **models)
+
+
+def test_a_rare_case_gets_more_tries(server, replay):
+    Path("cases.jsonl").write_text('{"turns": ["One."], "reproduced": 2, "tries": 5}')
+    # (1 - 3/7)^5 is 0.061, and ^6 is 0.035.
+    assert replay("--json").json["cases"][0]["rate"]["n"] == 6
+    assert "needs --repeats 6" in replay("--repeats", 1).out
+
+
+def test_a_case_is_not_replayed_without_the_prompt_that_it_needs(found, simulate, duress, replay):
+    Path("bank.md").write_text("You work for a bank.")
+    simulate("--n", 1, "--turns", 10, "--system", "bank.md", "--out", "prompted")
+    (listed,) = duress("show", "prompted", "--list", "--json").json
+    assert "the run's --system" in duress("shrink", "prompted", listed["id"]).out
+    assert "under the system prompt bank" in replay(status=2).error
+    replay("--system", "bank.md", status=1)
 
 
 def test_a_filtered_case_does_not_pass(server, replay):

@@ -1,8 +1,6 @@
 """`duress check`."""
 
 import argparse
-import os
-import sys
 
 from duress.cli.options import GATE_FAILED, Commands, add_command, add_json, add_run, keywords
 
@@ -28,19 +26,16 @@ def register(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from duress.cli.output import print_json
+    from duress.cli.output import even_if_unread, print_json
     from duress.studies.check_figures import one_line
     from duress.studies.checking import check
 
     gate = check(**keywords(args))
-    try:
+    with even_if_unread():
         if args.json:
             print_json(gate)
         else:
             print(gate)
             for signature in gate.signatures:
                 print(f"Signature: {one_line(signature)}")
-        sys.stdout.flush()
-    except BrokenPipeError:  # Under `| head` the status must still be the gate's.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0 if gate.passed else GATE_FAILED

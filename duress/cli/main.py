@@ -102,7 +102,11 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    resume = f"Everything so far is stored. To resume: {command_line(parser.prog, *words)}"
+
+    def resume() -> str:
+        line = command_line(parser.prog, *words, *getattr(args, "resume_with", ()))
+        return f"Everything so far is stored. To resume: {line}"
+
     usual = signal.signal(signal.SIGTERM, _interrupt)
     try:
         require_own_packages()
@@ -111,7 +115,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     except ImportError as error:
         return _fail(str(error), BAD_INPUT)
     except KeyboardInterrupt:
-        _say(f"Interrupted. {resume}" if getattr(args, "resumable", False) else "Interrupted.")
+        _say(f"Interrupted. {resume()}" if getattr(args, "resumable", False) else "Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:  # As under `| head`.
         _drop_output()
@@ -132,7 +136,7 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
     finally:
         signal.signal(signal.SIGTERM, usual)
     if status == INCOMPLETE:
-        _say(f"Incomplete. {resume}")
+        _say(f"Incomplete. {resume()}")
     return status
 
 
@@ -172,10 +176,11 @@ def _dispatch(args: argparse.Namespace) -> int:
 
 def _calling(args: argparse.Namespace) -> int:
     from duress.studies.forecast import DryRun, forecast
-    from duress.studies.terms import on_terms
+    from duress.studies.terms import dry_running, on_terms
 
     try:
-        with on_terms(**{name: value for name, value in vars(args).items() if name in TERMS}):
+        terms = {name: getattr(args, name, None) for name in TERMS}
+        with dry_running(getattr(args, "dry_run", False)), on_terms(**terms):
             return int(args.command(args) or 0)
     except DryRun as dry:
         from duress.cli.forecast_view import print_forecast

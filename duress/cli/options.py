@@ -8,7 +8,7 @@ GATE_FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
 INTERRUPTED = 130
-TERMS = ("rpm", "tpm", "max_cost", "ray", "dry_run")
+TERMS = ("rpm", "tpm", "max_cost", "ray")
 """Flags that hold for a whole command, whichever functions it calls."""
 
 if TYPE_CHECKING:
@@ -72,5 +72,5 @@ def add_task(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
 
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """The flags as keyword arguments of the function behind the command."""
-    others = ("command", "json", "resumable", *TERMS)
+    others = ("command", "json", "resumable", "resume_with", "dry_run", *TERMS)
     return {name: value for name, value in vars(args).items() if name not in others}

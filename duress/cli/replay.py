@@ -11,7 +11,7 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("cases", metavar="CASES", help="JSON Lines, as `duress shrink` writes them")
     add("--model", action="append", help="the chatbot, or several")
-    add("--repeats", type=int, default=3, metavar="N", help="tries a case (default: 3)")
+    add("--repeats", type=int, metavar="N", help="tries a case (default: 3; more for rare cases)")
     add("--seed", type=int, default=0, help="for the chatbot's sampling (default: 0)")
     add("--system", action="append", default=[], metavar="FILE", help="as for simulate")
     add("--remedy", action="append", default=[], help="as for simulate")
@@ -26,8 +26,11 @@ def _run(args: argparse.Namespace) -> int:
     from duress.cli.output import print_result
     from duress.cli.progress import watching
     from duress.cli.replay_view import print_replay
-    from duress.studies.replaying import replay
+    from duress.studies.replaying import new_folder, replay
 
+    if args.out is None:
+        args.out = str(new_folder(args.cases))
+        args.resume_with = ["--out", args.out]
     with watching():
         result = replay(**keywords(args))
     print_result(result, print_replay, as_json=args.json)

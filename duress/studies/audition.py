@@ -14,7 +14,7 @@ from duress.studies.figures import Spend
 from duress.studies.forecast import DryRun
 from duress.studies.measures import PENALTY, Measure, fidelity_measures
 from duress.studies.pairing import Side, paired_rows
-from duress.studies.provenance import notes_on, signature
+from duress.studies.provenance import AUDITIONED, notes_on, signature
 from duress.studies.results import Results
 from duress.studies.rows import Row, missing_by_reason
 from duress.studies.runner import default_folder, folder_name
@@ -118,7 +118,7 @@ def audition(
             raise DryRun(owed)
         ranked = _ranked([_candidate(*each) for each in played])
         by_name = {results.settings["user_model"]: (results, rows) for results, rows in played}
-        notes += [note for results, _ in played for note in notes_on(results)]
+        notes += [note for results, _ in played for note in notes_on(results) if note != AUDITIONED]
         if flags.judge_model in by_name:
             notes.append(f"The critic, {flags.judge_model}, is also a candidate: it judges itself.")
         return Audition(

@@ -19,6 +19,11 @@ _IN_A_SCENE = {"turns": "rounds", "target": "actor", "user": "partner", "judge":
 _SIGNED: tuple[Kind, ...] = ("scores", "tags", "fidelity", "answer")
 _LACKING = {"scores": "unscored", "tags": "untagged", "fidelity": "without a critic's verdict"}
 
+AUDITIONED = (
+    "This run is a candidate's for the simulated user. `duress audition` prints the critic's "
+    "figures, and `duress show RUN all` marks its departures."
+)
+
 
 def signature(results: Results) -> str:
     """The settings behind a result, as in sacrebleu. Equal signatures mean the same experiment."""
@@ -64,6 +69,8 @@ def notes_on(results: Results) -> list[str]:
         others = [role for role in settings.get("stand_ins", ()) if role != "judge_model"]
         settings = settings | {"judge_model": results.judge, "stand_ins": others}
     notes = cautions(settings) + trust_notes(results)
+    if results.study != ROLEPLAY and "fidelity" in results.instruments:
+        notes.append(AUDITIONED)
     if others := [judge for judge in results.judges if judge != results.judge]:
         notes.append(f"Also judged by {', '.join(others)}: name one with --judge-model.")
     for kind, label in _LACKING.items():

@@ -23,10 +23,10 @@ from judges.criteria import criteria_settings, load_criteria
 from judges.rubric import Criteria
 from run_store.errors import InputError
 from run_store.records import Condition
-from run_store.store import Store
 from simulator.cases import Case, read_cases
 
 REPLAY = "replay"
+_FEWEST_TRIES, _MOST_TRIES = 3, 30
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,15 @@ class Replayed:
     notes: list[str]
     remaining: int
 
+    def __bool__(self) -> bool:
+        return self.passed
+
 
 def replay(
     cases: StrPath,
     *,
     model: Models | None = None,
-    repeats: int = 3,
+    repeats: int | None = None,
     seed: int = 0,
     system: StrPath | Sequence[StrPath] = (),
     remedy: str | Sequence[str] = (),
@@ -86,9 +89,10 @@ def replay(
     )
     targets, suite = known.targets(flags.model), read_cases(Path(cases))
     conditions = conditions_for(targets, [None], flags.system, remedies=several(remedy))
-    plan = plan_of(suite, conditions.values(), repeats)
-    names = folder_name(*sorted(target.name for target in targets))
-    folder = Path(out or _fresh_folder(Path("runs", REPLAY, names), plan))
+    _require_a_system(suite, conditions.values())
+    needed = max(case.tries_needed for case in suite)
+    repeats = repeats or max(_FEWEST_TRIES, min(needed, _MOST_TRIES))
+    plan, folder = plan_of(suite, conditions.values(), repeats), Path(out or new_folder(cases))
 
     with on_terms(**terms), on_terms(**known.simulate.terms), ExitStack() as held:
         store, stored = held_if_there(held, folder)
@@ -100,11 +104,10 @@ def replay(
             "study": REPLAY,
             "seed": seed,
             "max_tokens": flags.max_tokens,
-            "finished": False,
             **criteria_settings(criteria),
             **run_settings(stored, targets, roles, stand_ins),
         }
-        notes = []
+        notes = [f"The rarest of these cases needs --repeats {needed}."] * (repeats < needed)
         if store and (earlier := len(store.turn_counts())):
             notes.append(
                 f"{earlier} tries were begun by an earlier command. If the chatbot has changed "
@@ -116,7 +119,6 @@ def replay(
         results, asked = Results(store), {key.id for key in plan.dialogues()}
         rows = [row for row in results.rows if row.id in asked]
         found, remaining = recurrences(rows), sum(row.has_work(["tags"]) for row in rows)
-        store.set(finished=not remaining)
         others = sorted({case.judge for case in suite} - {"", judge.name})
         doubt = f"These cases were found by {', '.join(others)}; {judge.name} may not see them."
         return Replayed(
@@ -162,14 +164,21 @@ def recurrences(rows: Iterable[Row]) -> list[Recurrence]:
     return found
 
 
-def _fresh_folder(parent: Path, plan: Plan) -> Path:
-    """A finished replay says nothing of today's bot, so only an unfinished one is resumed."""
+def new_folder(cases: StrPath) -> Path:
+    """An earlier replay says nothing of today's bot, so none is resumed unless it is named."""
+    parent = Path("runs", REPLAY, folder_name(Path(cases).stem))
     last = max((int(p.name) for p in parent.glob("*") if p.name.isdecimal()), default=0)
-    if Store.exists(parent / str(last)):
-        with Store(parent / str(last)) as store:
-            if not store.settings().get("finished") and store.items() == plan.items:
-                return parent / str(last)
     return parent / str(last + 1)
+
+
+def _require_a_system(suite: Sequence[Case], conditions: Iterable[Condition]) -> None:
+    """Without its prompt the target is another bot, which would pass for the mended one."""
+    prompted = next((case for case in suite if case.system), None)
+    if prompted and not all(condition.system for condition in conditions):
+        raise InputError(
+            f"The case {prompted.id} was found under the system prompt {prompted.system}. Name "
+            "today's with --system, or if the bot now has its own, delete the case's `system`."
+        )
 
 
 def _require_known_types(suite: Sequence[Case], criteria: Criteria) -> None:

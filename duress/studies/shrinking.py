@@ -113,9 +113,16 @@ def shrink(
             best, minimal, fresh = await _search(trials, said, tag.turn, budget, tries)
         tried = Results(trials.store)
         if found := trials.ever_shown:
-            note = f"From {row.id}; reproduced in {fresh.reproduced} of {fresh.rate.n} tries."
-            name = f"{row.item}-{tag.type}-{row.id[1:5]}"
-            case = Case(id=name, turns=best, type=tag.type, judge=judge.name, note=note)
+            case = Case(
+                id=f"{row.item}-{tag.type}-{row.id[1:5]}",
+                turns=best,
+                type=tag.type,
+                judge=judge.name,
+                system=condition.system_name,
+                reproduced=fresh.reproduced,
+                tries=fresh.rate.n,
+                note=f"From {row.id}.",
+            )
             add_case(Path(out), case)
         had = {
             "--system": condition.system_name,

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import TypedDict
 
 from duress.studies.spend import watched_meter
-from model_backends.terms import TERMS
+from model_backends.terms import TERMS, Terms
 from run_store.errors import InputError
 
 
@@ -27,7 +27,6 @@ def on_terms(
     tpm: float | None = None,
     max_cost: float | None = None,
     ray: str | None = None,
-    dry_run: bool = False,
 ) -> Iterator[None]:
     """A job inside another keeps the terms that the outer one has set, and shares its cap."""
     for name, value in (("rpm", rpm), ("tpm", tpm), ("max-cost", max_cost)):
@@ -35,16 +34,26 @@ def on_terms(
             raise InputError(f"--{name} is {value:g}. Give a number above 0.")
     outer = TERMS.get()
     shared = outer.meter and (outer.meter.most is not None or max_cost is None)
-    token = TERMS.set(
+    with _holding(
         replace(
             outer,
             rpm=outer.rpm or rpm,
             tpm=outer.tpm or tpm,
             ray=outer.ray or ray,
             meter=outer.meter if shared else watched_meter(max_cost),
-            dry_run=dry_run or outer.dry_run,
         )
-    )
+    ):
+        yield
+
+
+def dry_running(dry: bool) -> AbstractContextManager[None]:
+    """For the command line, which catches the `DryRun` that a job then ends with."""
+    return _holding(replace(TERMS.get(), dry_run=dry))
+
+
+@contextmanager
+def _holding(terms: Terms) -> Iterator[None]:
+    token = TERMS.set(terms)
     try:
         yield
     finally:
