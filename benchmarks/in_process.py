@@ -3,7 +3,8 @@
 python -m benchmarks.in_process [--llama-server PATH --gguf FILE [--gguf FILE]]
 
 Decoding is greedy and may not end early, so every reply has the same number of tokens. Loading
-and one short call to warm up are not timed; reading the prompts is.
+and one short call to warm up are not timed; reading the prompts is. Build llama.cpp for the
+machine: conda-forge's uses no AVX, as the `system_info` line of its log shows.
 """
 
 import argparse

@@ -18,6 +18,7 @@ from model_backends.cluster.worker import Worker
 from model_backends.spec import ModelSpec
 
 _SECONDS_TO_START = 120
+_RESOURCES = ("CPU", "GPU", "memory")
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +138,7 @@ async def _free_nodes() -> list[Node]:
             Node(
                 node["NodeID"],
                 node["NodeManagerAddress"],
-                *(int(free.get(node["NodeID"], {}).get(kind, 0)) for kind in ("CPU", "GPU")),
-                memory=free.get(node["NodeID"], {}).get("memory", 0),
+                *(int(free.get(node["NodeID"], {}).get(kind, 0)) for kind in _RESOURCES),
             )
             for node in alive
         ]
