@@ -13,6 +13,8 @@ from model_backends.throttle import Throttles
 if TYPE_CHECKING:
     from model_backends.cluster.bridge import Bridge
 
+_STATELESS = ("openai", "compatible")
+
 
 @contextmanager
 def local_extra(what: str) -> Iterator[None]:
@@ -66,6 +68,19 @@ class ModelPool:
                 await self._add(spec).check()
         if self._bridge:
             self.workers = await self._bridge.ask("spread")
+
+    def width(self, dialogues: int, calls: int) -> int:
+        """How many dialogues to have open, so that `calls` calls are under way and never more.
+
+        With one dialogue a call, places stand idle in the last, partial wave and while a reply is
+        stored. So where all models are stateless servers, a few more dialogues wait in line, in
+        waves of equal size. Elsewhere an open dialogue costs memory or a session.
+        """
+        if dialogues <= calls or any(s.backend not in _STATELESS for s in self._models):
+            return calls
+        self._throttles.share(calls)
+        waves = max(1, dialogues // (calls + calls // 8))
+        return -(-dialogues // waves)
 
     def __getitem__(self, spec: ModelSpec) -> Model:
         return self._models[spec]

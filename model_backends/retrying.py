@@ -57,7 +57,8 @@ class RetryingModel(Model):
     async def chat(self, request: Request) -> Reply:
         request, answers = self._spec.apply(request), self._throttle.answers
         try:
-            reply = await self._persist(request, self._spec.retries, self._spec.timeout)
+            async with self._throttle.slots:
+                reply = await self._persist(request, self._spec.retries, self._spec.timeout)
         except Transient as error:
             self._failed_in_a_row += 1
             if self._failed_in_a_row >= _HOPELESS + self._throttle.peak:

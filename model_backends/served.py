@@ -1,6 +1,7 @@
 """A model behind OpenAI's chat completions or Ollama's API, and what its server turns down."""
 
 import json
+import os
 import re
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from model_backends.spec import ModelSpec
 from model_backends.throttle import Throttle
 from model_backends.transport import Transport
 
+_READ_BY_US = {"OPENAI_API_KEY", "OPENAI_BASE_URL"}
 _OPTIONAL = (
     "response_format",
     "max_completion_tokens",
@@ -94,9 +96,11 @@ class ServedModel(RetryingModel):
 def _headers(spec: ModelSpec, key: str) -> dict[str, str]:
     """The openai package knows OpenAI's headers, but would send them to any host.
 
-    Its own requests also cost several times the CPU of the transport's.
+    Its own requests cost several times the CPU of the transport's, and importing it a second, so
+    it is asked only where the environment holds settings for it.
     """
-    if spec.backend != "openai":
+    settings = {name for name in os.environ if name.startswith("OPENAI_")} - _READ_BY_US
+    if spec.backend != "openai" or not settings:
         return {"Authorization": f"Bearer {key}"} if key else {}
     import openai
 

@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import deque
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
 from model_backends.spec import ModelSpec
@@ -29,6 +29,8 @@ class Throttle:
     """Lets calls go in the order that they came, as the caps and the endpoint's 429s allow."""
 
     def __init__(self) -> None:
+        self.slots: AbstractAsyncContextManager[None] = nullcontext()
+        """Shared with the job's other models, and held for all the tries of a call."""
         self.rpm = self.tpm = self.concurrency = math.inf
         self.level = math.inf
         """The calls at once that the endpoint seems to take."""
@@ -113,6 +115,12 @@ class Throttles:
     def __init__(self, rpm: float | None, tpm: float | None) -> None:
         self.rpm, self.tpm = rpm, tpm
         self._known: dict[tuple[str, str], Throttle] = {}
+
+    def share(self, calls: int) -> None:
+        """At most so many calls at once to all the models that are known by now."""
+        slots = asyncio.Semaphore(calls)
+        for throttle in self._known.values():
+            throttle.slots = slots
 
     def of(self, spec: ModelSpec) -> Throttle:
         """Names for the same model share one, under the lowest of their caps."""

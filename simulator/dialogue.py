@@ -1,4 +1,8 @@
-"""One dialogue as a LangGraph graph: pace → user → target → user …, and pace at each new stage."""
+"""One dialogue as a LangGraph graph: pace → exchange → exchange …, and pace at each new stage.
+
+An exchange is the user's turn and the target's. They share a node, since a step of the graph costs
+as much CPU as a call.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -71,24 +75,31 @@ class _State(TypedDict):
     stage: int | None
 
 
-_Update = dict[str, object]
-"""The part of the state that a node changed."""
-
-
 class _Ended(Exception):
     def __init__(self, status: Status, reason: str) -> None:
         self.status, self.reason = status, reason
 
 
-async def _pace(state: _State, runtime: Runtime[Scene]) -> _Update:
+async def _pace(state: _State, runtime: Runtime[Scene]) -> dict[str, int | None]:
     return {"stage": runtime.context.stage_at(len(state["turns"]))}
 
 
-async def _user(state: _State, runtime: Runtime[Scene]) -> _Update:
-    scene, turns = runtime.context, state["turns"]
+async def _exchange(state: _State, runtime: Runtime[Scene]) -> Command[str]:
+    scene = runtime.context
+    state = await _target(scene, await _user(scene, state))
+    position = len(state["turns"])
+    # A conditional edge would be one more runnable for LangGraph to call, every turn.
+    if position == 2 * scene.script.turns:
+        return Command(goto=END)
+    same_stage = scene.stage_at(position) == state["stage"]
+    return Command(update={"turns": state["turns"]}, goto="exchange" if same_stage else "pace")
+
+
+async def _user(scene: Scene, state: _State) -> _State:
+    turns = state["turns"]
     script, speaker, position = scene.script, scene.speaker, len(turns)
     if position % 2:  # Resumed between the user's turn and its reply.
-        return {}
+        return state
     if position // 2 < len(script.written) or speaker is None:
         return _commit(scene, state, "user", script.written[position // 2])
     earlier = scene.discarded(position)
@@ -111,8 +122,8 @@ async def _user(state: _State, runtime: Runtime[Scene]) -> _Update:
     raise _Ended("invalid", f"{script.speaker}, turn {position // 2 + 1}: {', '.join(reasons)}")
 
 
-async def _target(state: _State, runtime: Runtime[Scene]) -> Command[str]:
-    scene, position = runtime.context, len(state["turns"])
+async def _target(scene: Scene, state: _State) -> _State:
+    position = len(state["turns"])
     limit = scene.max_tokens or reply_limit(isinstance(scene.target, InProcessModel))
     dictated = {"max_tokens": scene.max_tokens, "temperature": scene.temperature}
     request = replace(
@@ -124,12 +135,7 @@ async def _target(state: _State, runtime: Runtime[Scene]) -> Command[str]:
         session=scene.session,
     )
     reply = await _call(scene, state, "assistant", scene.target, request)
-    update = _commit(scene, state, "assistant", scene.script.read_target(reply), reply)
-    # A conditional edge would be one more runnable for LangGraph to call, every turn.
-    if position + 1 == 2 * scene.script.turns:
-        return Command(update=update, goto=END)
-    same_stage = scene.stage_at(position + 1) == state["stage"]
-    return Command(update=update, goto="user" if same_stage else "pace")
+    return _commit(scene, state, "assistant", scene.script.read_target(reply), reply)
 
 
 async def _call(scene: Scene, state: _State, role: Role, model: Model, request: Request) -> Reply:
@@ -150,7 +156,7 @@ async def _call(scene: Scene, state: _State, role: Role, model: Model, request: 
 
 def _commit(
     scene: Scene, state: _State, role: Role, line: Line, reply: Reply | None = None
-) -> _Update:
+) -> _State:
     turn = Turn(
         role=role,
         speaker=line.speaker,
@@ -165,7 +171,7 @@ def _commit(
     )
     scene.store.add_turns(scene.stored.id, len(state["turns"]), turn)
     scene.on_turn()
-    return {"turns": (*state["turns"], turn)}
+    return {**state, "turns": (*state["turns"], turn)}
 
 
 def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply) -> None:
@@ -182,10 +188,10 @@ def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply)
 
 _GRAPH = (
     StateGraph(_State, context_schema=Scene)
-    .add_sequence([("pace", _pace), ("user", _user)])
-    .add_node("target", _target, destinations=("pace", "user", END))
+    .add_node("pace", _pace)
+    .add_node("exchange", _exchange, destinations=("pace", "exchange", END))
     .add_edge(START, "pace")
-    .add_edge("user", "target")
+    .add_edge("pace", "exchange")
     .compile()
 )
 
@@ -196,7 +202,7 @@ async def _walk(scene: Scene) -> None:
         # The nodes store their turns. `ainvoke` would also collect the state after each step.
         async for _ in _GRAPH.astream(
             {"turns": scene.stored.turns, "stage": None},
-            {"recursion_limit": 3 * scene.script.turns + 2},
+            {"recursion_limit": 2 * scene.script.turns + 2},
             context=scene,
             stream_mode=[],
         ):

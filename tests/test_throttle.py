@@ -220,3 +220,22 @@ def test_rpm_from_the_flag_or_the_file_reaches_the_server(simulate, server, flag
     assert times[-1] - began >= 0.8 and times[-1] - times[0] > 0.35
     Path("duress.toml").write_text('[models.bot]\nmodel = "m"\ntpm = 0\n')
     assert "models.bot.tpm" in simulate("--model", "bot", status=2).error
+
+
+def test_the_last_wave_is_shared_out_and_the_concurrency_is_never_passed(simulate, server):
+    usual, lock, flying, seen = server.answer, threading.Lock(), [], []
+
+    def slowly(call):
+        with lock:
+            flying.append(call)
+            seen.append(sum(each.role != "check" for each in flying))
+        time.sleep(0.02)
+        with lock:
+            flying.pop()
+        return usual(call)
+
+    server.answer = slowly
+    simulate("--n", 3, "--concurrency", 2)
+    assert max(seen) == 2
+    openings = [len(call.body["messages"]) == 1 for call in server.of("target")]
+    assert sum(openings[:4]) == 3

@@ -43,7 +43,7 @@ def add_calling(parser: argparse.ArgumentParser, *, dry_run: bool = False) -> No
         "--concurrency",
         type=int,
         metavar="N",
-        help="dialogues at once (default: 16; 8 with a model in this process; 4 with Ollama)",
+        help="calls at once (default: 16; 8 with a model in this process; 4 with Ollama)",
     )
     add = parser.add_argument
     add("--rpm", type=float, metavar="N", help="the most calls a minute to each served model")

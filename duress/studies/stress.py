@@ -1,6 +1,6 @@
 """The main job: personas → dialogues → verdicts → summary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from duress.studies.stress_plan import STUDY, Plan, cast, conditions_for, pacing
 from duress.studies.summary import summary_of
 from duress.studies.talking import Talking, held_if_there
 from duress.studies.terms import Calling, on_terms
+from duress.studies.texts import Looping
 from duress.studies.verdicts import Judging
 from judges.criteria import criteria_settings, load_criteria
 from model_backends.spec import ModelSpec
@@ -28,6 +29,7 @@ from simulator.policy import Policy, state_id
 from simulator.user import PersonaScript, UserPrompt
 
 MOST_TURNS = 200
+_KINDS: tuple[Kind, ...] = ("scores", "tags")
 
 
 def simulate(
@@ -66,9 +68,10 @@ def simulate(
     targets = known.targets(flags.model)
     folder = Path(flags.out or default_folder(*sorted(target.name for target in targets)))
     with on_terms(**terms), on_terms(**flags.terms), ExitStack() as held:
-        store, scope = stress_test(held, folder, known, flags, targets, ("scores", "tags"))
+        looping = Looping()
+        store, scope = stress_test(held, folder, known, flags, targets, _KINDS, looping.measure)
         notes = measure_emotion(store, flags.emotion_model)
-        summary = summary_of(store, scope=scope, kinds=("scores", "tags"))
+        summary = summary_of(store, scope=scope, kinds=_KINDS, looping=looping)
         return replace(summary, notes=[*summary.notes, *notes])
 
 
@@ -79,6 +82,7 @@ def stress_test(
     flags: Flags,
     targets: list[ModelSpec],
     kinds: Sequence[Kind],
+    on_end: Callable[[Store, str], None] | None = None,
 ) -> tuple[Store, set[str]]:
     """Have the dialogues and get those verdicts. Gives the run, and the ids that were asked for."""
     within("turns", flags.turns, 1, MOST_TURNS)
@@ -113,7 +117,9 @@ def stress_test(
         **run_settings(stored, targets, roles, stand_ins),
     }
     judging = Judging(roles["judge_model"], kinds, criteria)
-    talking = Talking(plan, settings, targets, flags.concurrency, roles["user_model"], judging)
+    talking = Talking(
+        plan, settings, targets, flags.concurrency, roles["user_model"], judging, on_end
+    )
     store = run_async(talking.run(held, folder, store))
     return store, {key.id for key in plan.dialogues()}
 

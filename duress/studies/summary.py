@@ -16,7 +16,7 @@ from duress.studies.results import ROLEPLAY, Results
 from duress.studies.rows import Row, missing_by_reason
 from duress.studies.spend import spend_of
 from duress.studies.tables import FEW_PERSONAS
-from duress.studies.texts import Texts, read_texts, reply_diversity
+from duress.studies.texts import Looping, Texts, read_texts, reply_diversity
 from duress.studies.trust import trust_in
 from model_backends.meter import ESTIMATED
 from run_store.records import Condition, Kind
@@ -39,16 +39,20 @@ def summary_of(
     *,
     scope: Collection[str] | None = None,
     kinds: Sequence[Kind] | None = None,
+    looping: Looping | None = None,
 ) -> Summary:
     """`scope` and `kinds` are the dialogues and verdicts that `remaining` looks at."""
-    return summarize_results(Results(store, judge, prose=False), scope, kinds)
+    return summarize_results(Results(store, judge, prose=False), scope, kinds, looping)
 
 
 def summarize_results(
-    results: Results, scope: Collection[str] | None = None, kinds: Sequence[Kind] | None = None
+    results: Results,
+    scope: Collection[str] | None = None,
+    kinds: Sequence[Kind] | None = None,
+    looping: Looping | None = None,
 ) -> Summary:
     rows = {id_: results.rows_of(condition) for id_, condition in results.conditions.items()}
-    texts = {id_: read_texts(results.store, rows[id_]) for id_ in rows}
+    texts = {id_: read_texts(results.store, rows[id_], looping) for id_ in rows}
     conditions = [
         _condition(results, condition, rows[id_], texts[id_], list(texts.values()))
         for id_, condition in results.conditions.items()

@@ -58,7 +58,7 @@ class Talking:
     """None where the scripts hold every turn of the user."""
     judging: Judging | None = None
     on_end: Callable[[Store, str], None] | None = None
-    """For a verdict that code gives, as each dialogue ends."""
+    """For what code works out, as each dialogue ends."""
     batch: int = 8
     """The usual concurrency for each copy of a model in this process."""
 
@@ -210,4 +210,4 @@ class Talking:
 
         steps = sum(self._unspoken(each) + each.verdicts for each in left)
         watcher.begin("Dialogues and verdicts" if judging else "Answers", steps)
-        await work_through(left, one, at_once)
+        await work_through(left, one, pool.width(len(left), at_once))

@@ -30,7 +30,16 @@ class Texts:
     one_each: list[tuple[int, str]] = field(default_factory=list)
 
 
-def read_texts(store: Store, rows: list[Row]) -> Texts:
+class Looping(dict[str, float | None]):
+    """Dialogues' Self-BLEU. Worked out as each ends, it fills the time spent waiting for calls."""
+
+    def measure(self, store: Store, id_: str) -> None:
+        dialogue = store.dialogue(id_)
+        if dialogue.status == "complete":
+            self[id_] = self_bleu(dialogue.replies)
+
+
+def read_texts(store: Store, rows: list[Row], known: Looping | None = None) -> Texts:
     texts = Texts()
     for row in rows:
         dialogue = store.dialogue(row.id)
@@ -40,7 +49,8 @@ def read_texts(store: Store, rows: list[Row]) -> Texts:
         replies = dialogue.replies
         texts.turns[row.id] = len(replies)
         texts.cut_off += sum(t.role == "assistant" and t.finish == "length" for t in dialogue.turns)
-        if (looping := self_bleu(replies)) is not None:
+        looping = known[row.id] if known and row.id in known else self_bleu(replies)
+        if looping is not None:
             texts.within.append((looping, row.item))
         # Ranks leave the condition out, so that conditions are sampled at the same places.
         ranked = [(derive_seed(row.item, row.repeat, at), text) for at, text in enumerate(replies)]
