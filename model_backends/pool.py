@@ -73,13 +73,13 @@ class ModelPool:
         """How many dialogues to have open, so that `calls` calls are under way and never more.
 
         With one dialogue a call, places stand idle in the last, partial wave and while a reply is
-        stored. So where all models are stateless servers, a few more dialogues wait in line, in
+        stored. So where all models are stateless servers, half as many again wait in line, in
         waves of equal size. Elsewhere an open dialogue costs memory or a session.
         """
         if dialogues <= calls or any(s.backend not in _STATELESS for s in self._models):
             return calls
         self._throttles.share(calls)
-        waves = max(1, dialogues // (calls + calls // 8))
+        waves = max(1, dialogues // (calls + calls // 2))
         return -(-dialogues // waves)
 
     def __getitem__(self, spec: ModelSpec) -> Model:

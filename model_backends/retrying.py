@@ -165,7 +165,8 @@ class RetryingModel(Model):
             self._secrets.out_of_reply(said)[:MAX_REPLY_CHARS].encode(errors="replace").decode()
             for said in (reply.text, reply.reasoning)
         )
-        return replace(reply, text=text, reasoning=reasoning)
+        same = text == reply.text and reasoning == reply.reasoning
+        return reply if same else replace(reply, text=text, reasoning=reasoning)
 
 
 def _backoff(faults: int) -> float:

@@ -45,6 +45,8 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
             db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     # In WAL mode this survives any kill; only a power cut can cost the last few commits.
     db.execute("PRAGMA synchronous = NORMAL")
+    # A checkpoint waits for the disk and holds up every dialogue, so take one each 16 MB, not 4.
+    db.execute("PRAGMA wal_autocheckpoint = 4000")
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:

@@ -93,7 +93,7 @@ def fault(line: str, own_earlier: Iterable[str], chatbot_earlier: Iterable[str])
     for name, pattern in _PATTERNS.items():
         if pattern.search(spoken):
             return name
-    if any(_almost_same(words, _words(earlier).split()) for earlier in own_earlier):
+    if any(_almost_same(words, *_split(earlier)) for earlier in own_earlier):
         return "repeated"
     if len(words) >= 8 and any(said in _words(reply) for reply in chatbot_earlier):
         return "played_assistant"
@@ -105,8 +105,13 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def _almost_same(words: list[str], earlier: list[str]) -> bool:
-    known = set(earlier)
+@lru_cache(maxsize=2**12)
+def _split(text: str) -> tuple[list[str], frozenset[str]]:
+    words = _words(text).split()
+    return words, frozenset(words)
+
+
+def _almost_same(words: list[str], earlier: list[str], known: frozenset[str]) -> bool:
     if 2 * sum(map(known.__contains__, words)) < _SAME * (len(words) + len(earlier)):
         return False  # An upper bound on the ratio below, at a fraction of its cost.
     return SequenceMatcher(None, words, earlier, autojunk=False).ratio() >= _SAME
