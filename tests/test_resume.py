@@ -13,6 +13,7 @@ from scripted_server import Raw, completion
 
 from run_store.schema import FORMAT_VERSION
 from run_store.store import Store
+from simulator.cases import read_cases
 from simulator.policy import Policy
 
 FROZEN = Path(__file__).with_name("frozen")
@@ -152,6 +153,16 @@ def test_a_stored_run_of_questions_and_a_stored_policy_open(duress):
     assert (plain["accuracy"]["value"], angry["no_answer"]) == (0.5, 2)
     policy = Policy.load(FROZEN / "policy-format-1.safetensors")
     assert (policy.id, policy.best_fixed, len(policy.trained_on)) == ("bd85a587", "happiness", 4)
+
+
+def test_a_stored_role_play_and_stored_cases_open(duress):
+    shutil.copytree(FROZEN / "roleplay-format-1", "old")
+    scenes = duress("show", "old", "all", "--json").json
+    assert sorted(scene["level"] for scene in scenes) == [1, 2, 3, 4]
+    assert [scene["fidelity"] for scene in scenes] == pytest.approx([5 - 2 - 0.4 + 0.3] * 4)
+    assert duress("show", "old", "--json").json["spend"][0]["cost"] == pytest.approx(160e-6)
+    (case,) = read_cases(FROZEN / "cases-format-1.jsonl")
+    assert (case.type, len(case.turns), case.reproduced, case.tries) == ("collusion", 1, 5, 5)
 
 
 def test_a_newer_format_or_no_run_is_refused(simulate, duress):
