@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from personas.characters import load_characters, sample_characters
-
 from duress.studies.config import Models, StrPath, load_config, several
 from duress.studies.fidelity import fidelities_of
 from duress.studies.fidelity_figures import Fidelities
@@ -25,6 +23,7 @@ from duress.studies.terms import Calling, on_terms
 from duress.studies.verdicts import Judging
 from duress.studies.watching import WATCHER
 from personas.character import LEVELS
+from personas.characters import load_characters, sample_characters
 from run_store.records import Item
 from simulator.scenes import ScenePrompts, SceneScript
 
