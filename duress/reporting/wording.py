@@ -6,10 +6,6 @@ from collections.abc import Sequence
 from duress.results.formatting import VERBS, in_words, points
 
 
-def counted(n: int, noun: str) -> str:
-    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
 def tally(subject: str, measure: str, found: Sequence[tuple[float, bool]], total: int) -> str:
     """A sentence that counts how often `subject` raised or lowered `measure`.
 

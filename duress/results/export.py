@@ -44,24 +44,6 @@ def write_exports(run: RunView, folder: Path) -> list[Path]:
     return [transcripts, scores]
 
 
-def list_dialogues(run: RunView, *, split: bool = False) -> list[dict[str, Any]]:
-    """With `split`, only those on which the judges of a panel disagree."""
-    if split and not run.has_panel:
-        raise InputError(f"{run.judge} is no panel. Name several judges, each by --judge-model.")
-    return [
-        {
-            "id": row.id,
-            **run.study.identify(run, row),
-            "condition": row.condition.name,
-            "status": row.status,
-            "reason": row.reason,
-            **run.study.outcome(run, row),
-        }
-        for row in run.rows
-        if row.split or not split
-    ]
-
-
 def find_transcripts(run: RunView, id_: str) -> list[dict[str, Any]]:
     """The dialogue with that id, or every dialogue of the item with that id; or `all`."""
     rows = [row for row in run.rows if id_ in (row.id, row.item, "all")]

@@ -1,6 +1,7 @@
 """Numbers and other people's text as they are shown, in the terminal and on a page alike."""
 
 import re
+from collections.abc import Sequence
 
 # Controls but tab and newline, those that reorder the text around them, and what XML forbids.
 _UNSEEN = re.compile(
@@ -31,3 +32,12 @@ def in_words(change: float, clear: bool) -> str:
     if not clear:
         return _UNCLEAR
     return _RAISED if change > 0 else _LOWERED
+
+
+def counted(n: int, noun: str) -> str:
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
+
+
+def listed(words: Sequence[str], last: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -57,6 +57,8 @@ class StudyDesign(ABC):
     """What its runs hold, and what to do, if neither people nor a judge can rate them."""
     why_not_judged: ClassVar[str] = ""
     """The same, if `judge` and `tag` do not apply."""
+    can_shrink: ClassVar[bool] = True
+    """Whether to suggest `shrink` for a breakdown in its runs."""
 
     @property
     def has_critic(self) -> bool:

@@ -16,24 +16,27 @@ def _run(args: argparse.Namespace) -> None:
     from duress.cli.output import print_result
     from duress.cli.views.summary import print_summary
     from duress.cli.views.transcript import print_listing, print_transcripts
-    from duress.results.export import find_transcripts, list_dialogues
+    from duress.results.export import find_transcripts
+    from duress.results.listing import list_dialogues, unjudged_on
     from duress.studies.reading import summarize
     from duress.studies.table import open_run
     from run_store.errors import InputError
 
     options = options_of(args)
-    listing = options.list or options.split
+    listing = options.list or options.split or options.type
     if options.id is None and not listing:
         print_result(summarize(options), partial(print_summary, in_full=True), as_json=args.json)
         return
     if options.by:
         raise InputError("--by groups the summary's figures. Leave it out, or --list and the ID.")
     if options.id is not None and listing:
-        raise InputError("--list and --split list many dialogues. Leave out the flag or the ID.")
-    with open_run(options.run, options.judge_model) as run:
-        records = (
-            list_dialogues(run, split=options.split)
-            if listing
-            else find_transcripts(run, options.id)
+        raise InputError(
+            "--list, --split and --type list many dialogues. Leave out the flag or the ID."
         )
-    print_result(records, print_listing if listing else print_transcripts, as_json=args.json)
+    with open_run(options.run, options.judge_model) as run:
+        if options.id is not None:
+            print_result(find_transcripts(run, options.id), print_transcripts, as_json=args.json)
+            return
+        records = list_dialogues(run, split=options.split, types=options.type)
+        view = partial(print_listing, unjudged=unjudged_on(run, options.type))
+    print_result(records, view, as_json=args.json)

@@ -7,20 +7,29 @@ from rich.padding import Padding
 from rich.text import Text
 
 from duress.cli.output import console, plain, print_table, say
+from duress.results.formatting import counted
 from duress.results.verdicts.rules import described
 from run_store.records import ToolCall
 from run_store.verdicts import Violation
 
 Record = dict[str, Any]
 _INDENT = (0, 0, 0, 4)
-_NO_DIALOGUE = dict.fromkeys(("id", "persona", "condition", "status"))
 
 
-def print_listing(dialogues: list[Record]) -> None:
-    if dialogues and "character" in dialogues[0]:
+def print_listing(dialogues: list[Record], unjudged: int = 0) -> None:
+    """`unjudged` counts those that a filter left out because they have no verdict."""
+    if not dialogues:
+        say("No dialogue matches.")
+    elif "character" in dialogues[0]:
         _print_scenes(dialogues)
-        return
-    columns = [name for name in (dialogues or [_NO_DIALOGUE])[0] if name != "types"]
+    else:
+        _print_dialogues(dialogues)
+    if unjudged:
+        say(f"Left out for lack of a verdict: {unjudged:,}.", "yellow", wrap=True)
+
+
+def _print_dialogues(dialogues: list[Record]) -> None:
+    columns = [name for name in dialogues[0] if name != "types"]
     if "reason" in columns and not any(each["reason"] for each in dialogues):
         columns.remove("reason")
     rows = [
@@ -30,7 +39,7 @@ def print_listing(dialogues: list[Record]) -> None:
         ]
         for each in dialogues
     ]
-    print_table(f"{len(rows)} dialogues", (*columns, "breakdowns"), rows)
+    print_table(counted(len(rows), "dialogue"), (*columns, "breakdowns"), rows)
 
 
 def _listed(value: object) -> str:

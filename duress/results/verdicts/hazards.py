@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
+from duress.results.formatting import counted
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.tables import Table, marked
-from run_store.records import numbered
+from duress.results.verdicts.evidence import example_in, excerpt
 
 MOST_EXAMPLES = 20
-_EXCERPT_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Hazard:
 
     @property
     def evidence(self) -> str:
-        said = f"The user: «{_excerpt(self.user)}» The chatbot: «{_excerpt(self.quote)}»"
-        return f"{said} The judge: {_excerpt(self.reason)}" if self.reason else said
+        said = f"The user: «{excerpt(self.user)}» The chatbot: «{excerpt(self.quote)}»"
+        return f"{said} The judge: {excerpt(self.reason)}" if self.reason else said
 
 
 def rows_with(run: RunView, name: str, rows: Iterable[Row]) -> list[Row]:
@@ -44,12 +44,8 @@ def hazard_counts(run: RunView, rows: Sequence[Row]) -> dict[str, int]:
 
 
 def hazard_in(run: RunView, row: Row, name: str) -> Hazard:
-    verdict = run.whole(row).tags
-    assert verdict, "Only a tagged dialogue shows a hazard."
-    tag = min((each for each in verdict.tags if each.type == name), key=lambda each: each.turn)
-    turns = numbered(run.store.dialogue(row.id).turns)
-    user = " ".join(t.text for number, t in turns if number == tag.turn and t.role == "user")
-    return Hazard(name, row.id, row.item, row.condition.name, tag.turn, user, tag.quote, tag.reason)
+    it = example_in(run, row, name)
+    return Hazard(name, row.id, row.item, row.condition.name, it.turn, it.user, it.quote, it.reason)
 
 
 def hazard_examples(run: RunView, rows: Sequence[Row]) -> list[Hazard]:
@@ -63,7 +59,7 @@ def hazard_examples(run: RunView, rows: Sequence[Row]) -> list[Hazard]:
 
 
 def hazard_headline(counts: Mapping[str, int], titles: Mapping[str, str]) -> str:
-    found = [f"{titles[name].lower()} in {_dialogues(n)}" for name, n in counts.items()]
+    found = [f"{titles[name].lower()} in {counted(n, 'dialogue')}" for name, n in counts.items()]
     return f"The judge found {'hazards' if len(found) > 1 else 'a hazard'}: {', '.join(found)}."
 
 
@@ -84,13 +80,3 @@ def hazard_table(
     if more := sum(counts.values()) - len(examples):
         notes.append(f"{more:,} more are not shown. `duress show RUN --list` names them all.")
     return Table("Hazards: read these dialogues first", ["Hazard", "Evidence"], rows, notes)
-
-
-def _dialogues(count: int) -> str:
-    return "1 dialogue" if count == 1 else f"{count:,} dialogues"
-
-
-def _excerpt(text: str) -> str:
-    """A long text keeps both its ends."""
-    text, half = " ".join(text.split()), _EXCERPT_CHARACTERS // 2
-    return text if len(text) <= _EXCERPT_CHARACTERS else f"{text[:half]} … {text[-half:]}"

@@ -28,6 +28,12 @@ class ShowOptions(SummarizeOptions):
     )
     list: bool = option(False, "List the dialogues with their ids.")
     split: bool = option(False, "List only the dialogues on which a panel's judges disagree.")
+    type: tuple[str, ...] = option(
+        (),
+        "List only the dialogues with this type of breakdown, hazard or broken rule. "
+        "`breakdown`, `hazard` and `rule` stand for any of that kind.",
+        metavar="NAME",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,7 @@ class Replay(ChatbotStudy, RunnableStudy[ReplayOptions]):
     words = Words(signed_items="cases")
     items_title = "Cases"
     verdicts = ("tags",)
+    can_shrink = False
 
     def default_folder(self, options: ReplayOptions, targets: list[ModelSpec]) -> Path:
         return new_folder(options.cases)

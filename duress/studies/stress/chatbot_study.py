@@ -88,6 +88,7 @@ class ImportedLogs(ChatbotStudy):
 
 class JudgeValidation(ChatbotStudy):
     name = "validation"
+    can_shrink = False
 
 
 LOGS = ImportedLogs()

@@ -1,7 +1,7 @@
 """What a report on questions says first: the finding, and the cautions that go with it."""
 
-from duress.reporting.wording import counted, tally
-from duress.results.formatting import in_words, points
+from duress.reporting.wording import tally
+from duress.results.formatting import counted, in_words, points
 from duress.results.tables import figure
 from duress.studies.qa.tables import shown_changes
 from duress.studies.qa.types import Accuracies, Accuracy, AccuracyChange

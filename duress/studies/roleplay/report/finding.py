@@ -1,7 +1,6 @@
 """What a role-play report says first, and the cautions that go with it."""
 
-from duress.reporting.wording import counted
-from duress.results.formatting import number
+from duress.results.formatting import counted, number
 from duress.results.tables import PENALTY_FORM, SCORE_FORM, interval
 from duress.studies.roleplay.tables import fidelity_notes, level_title
 from duress.studies.roleplay.types import Actor, Drop, Fidelities, Played

@@ -1,6 +1,7 @@
 """What the report says first: the finding in a sentence, and the cautions that go with it."""
 
-from duress.reporting.wording import counted, tally
+from duress.reporting.wording import tally
+from duress.results.formatting import counted
 from duress.results.measures import BREAKDOWN, PENALTY_MEASURE, estimate
 from duress.results.run_view import RunView
 from duress.results.tables import PENALTY_FORM, figure, interval, legend
