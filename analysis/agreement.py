@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-import scipy  # Loads `stats`, which takes a second to import, on first use.
 
+from analysis.distributions import f_quantile
 from analysis.estimates import (
     TAIL,
     Estimate,
@@ -49,13 +49,20 @@ def spearman(x: Ratings, y: Ratings) -> Estimate:
         return undefined(n, "fewer than 3 pairs")
     if not np.ptp(first) or not np.ptp(second):
         return undefined(n, "no variation")
-    rho = float(np.corrcoef(scipy.stats.rankdata(first), scipy.stats.rankdata(second))[0, 1])
+    rho = float(np.corrcoef(_mid_ranks(first), _mid_ranks(second))[0, 1])
     if abs(rho) > 1 - 1e-12:
         return Estimate(round(rho), None, None, n, "no interval for a perfect correlation")
     if n == 3:
         return Estimate(rho, None, None, n, "an interval needs 4 pairs")
     half = Z * math.sqrt((1 + rho**2 / 2) / (n - 3))
     return Estimate(rho, math.tanh(math.atanh(rho) - half), math.tanh(math.atanh(rho) + half), n)
+
+
+def _mid_ranks(values: Floats) -> Floats:
+    """Tied values share the mean of their ranks."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(ties) - (ties - 1) / 2)[places]
+    return ranks
 
 
 def bias(judge: Ratings, human: Ratings) -> Estimate:
@@ -88,9 +95,18 @@ def better_than_chance(hits: int, positives: int, alarms: int, negatives: int) -
     """Whether positives are flagged more often than negatives: Fisher's one-sided test at 5%."""
     if not (0 <= hits <= positives and 0 <= alarms <= negatives):
         raise ValueError(f"{hits} of {positives} and {alarms} of {negatives} cannot both be.")
-    table = [[hits, positives - hits], [alarms, negatives - alarms]]
+    flagged = hits + alarms
+    tables = _log_choose(positives + negatives, flagged)
+    p = sum(
+        math.exp(_log_choose(positives, k) + _log_choose(negatives, flagged - k) - tables)
+        for k in range(hits, min(positives, flagged) + 1)
+    )
     # A p of exactly 1/20, as for 3 of 3 against 0 of 3, must not pass by rounding.
-    return bool(scipy.stats.fisher_exact(table, alternative="greater").pvalue < 0.05 - 1e-12)
+    return p < 0.05 - 1e-12
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 def icc(table: Sequence[Ratings]) -> dict[str, Estimate]:
@@ -211,7 +227,7 @@ def _icc_form(
     if not noise and not rater_variance:
         return Estimate(value, None, None, n, "no interval for a perfect fit")
     if items and degrees:
-        low, high = (at(float(scipy.special.fdtri(n - 1, degrees, q))) for q in (1 - TAIL, TAIL))
+        low, high = (at(f_quantile(n - 1, degrees, q)) for q in (1 - TAIL, TAIL))
         if low is not None and high is not None and low < value < high:
             return Estimate(value, low, high, n)
     return Estimate(value, None, None, n, "the items differ too little for an interval")
@@ -221,19 +237,20 @@ def _alpha_by_item_weight(data: Floats, level: Level) -> Callable[[Floats], floa
     """Alpha as a function of how often each item counts, so a resample is a few dot products."""
     rated = ~np.isnan(data)
     values, columns = np.unique(data[rated], return_inverse=True)
-    counts = scipy.sparse.csr_array((np.ones(len(columns)), (np.nonzero(rated)[0], columns)))
-    by_value = counts.T.tocsr()
+    items = np.nonzero(rated)[0]  # With `columns`: the item and the value of each rating.
     sizes = rated.sum(axis=1)
 
+    def sum_by_item(of_value: Floats) -> Floats:
+        return np.bincount(items, of_value[columns], len(data)).astype(np.float64)
+
     if level == "nominal":
-        unlike = sizes**2 - (counts**2).sum(axis=1)
+        unlike = _sum_over_pairs(data, np.not_equal)
     elif level == "ratio":
-        sums = np.add.outer(values, values)
-        distance = (np.subtract.outer(values, values) / np.where(sums, sums, 1)) ** 2
-        unlike = (counts * (counts @ distance)).sum(axis=1)
+        distance = _ratio_distance(values[:, None], values)
+        unlike = _sum_over_pairs(data, _ratio_distance)
 
     def weighted(weights: Floats) -> float:
-        totals = by_value @ weights
+        totals = np.bincount(columns, weights[items], len(values))
         if np.count_nonzero(totals) < 2:
             return math.nan
         n = totals.sum()
@@ -245,7 +262,21 @@ def _alpha_by_item_weight(data: Floats, level: Level) -> Callable[[Floats], floa
             # The ordinal distance is the interval distance between mid-ranks.
             x = np.cumsum(totals) - totals / 2 if level == "ordinal" else values
             x = x - totals @ x / n
-            within, overall = sizes * (counts @ x**2) - (counts @ x) ** 2, n * (totals @ x**2)
+            within, overall = sizes * sum_by_item(x**2) - sum_by_item(x) ** 2, n * (totals @ x**2)
         return min(float(1 - (n - 1) * (weights @ (within / (sizes - 1))) / overall), 1.0)
 
     return weighted
+
+
+def _ratio_distance(first: Floats, second: Floats) -> Floats:
+    sums = first + second
+    return ((first - second) / np.where(sums, sums, 1)) ** 2
+
+
+def _sum_over_pairs(data: Floats, distance: Callable[[Floats, Floats], Floats]) -> Floats:
+    """For each item, the distances between all its ratings, in both orders."""
+    totals = np.zeros(len(data))
+    for item, row in enumerate(data):
+        ratings = row[~np.isnan(row)]
+        totals[item] = distance(ratings[:, None], ratings).sum()
+    return totals

@@ -9,8 +9,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # Loads `special`, which is slow to import, on first use.
 from numpy.typing import NDArray
+
+from analysis import distributions
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -149,7 +150,7 @@ def degrees_of_freedom(codes: Codes) -> float:
 
 
 def t_quantile(degrees: float) -> float:
-    return float(scipy.special.stdtrit(degrees, 1 - TAIL))
+    return distributions.t_quantile(float(degrees), 1 - TAIL)
 
 
 def variance_of_mean(data: Floats, codes: Codes) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
+from analysis.distributions import t_cdf
 from analysis.estimates import (
     Codes,
     Estimate,
@@ -142,4 +142,4 @@ def _t_test(differences: Floats, codes: Codes) -> float | None:
     if not codes.any() or not (variance := variance_of_mean(differences, codes)):
         return None
     t = abs(differences.mean()) / math.sqrt(variance)
-    return float(2 * scipy.special.stdtr(degrees_of_freedom(codes), -t))
+    return 2 * t_cdf(degrees_of_freedom(codes), -float(t))

@@ -7,8 +7,8 @@ import math
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from scipy import special
 
+from analysis.distributions import normal_quantile
 from analysis.estimates import (
     TAIL,
     Z,
@@ -20,7 +20,7 @@ from analysis.estimates import (
 from analysis.paired import Difference
 
 POWER = 0.8
-_Z_POWER = float(special.ndtri(POWER))
+_Z_POWER = normal_quantile(POWER)
 
 
 def one_sided(difference: Difference, sign: int, personas: int) -> float | None:
@@ -83,7 +83,7 @@ def personas_to_find(
         return max(_for_t_test(variance_of_mean(data, codes) * personas, change, alpha), fewest)
     # As many pairs as now get better by chance, and `change` more than that get worse.
     discordant = min(float(np.abs(data).mean()) + change, 1.0)
-    spread = -float(special.ndtri(alpha)) * math.sqrt(discordant)
+    spread = -normal_quantile(alpha) * math.sqrt(discordant)
     spread += _Z_POWER * math.sqrt(discordant - change**2)
     # McNemar's test, with a continuity correction of one pair since ours is the exact test.
     pairs = ((spread + math.sqrt(spread**2 + 4 * change)) / (2 * change)) ** 2
@@ -92,5 +92,5 @@ def personas_to_find(
 
 def _for_t_test(variance: float, gap: float, alpha: float) -> int:
     """The normal formula, and z²/2 more for having to estimate the variance."""
-    z = -float(special.ndtri(alpha))
+    z = -normal_quantile(alpha)
     return math.ceil(variance * ((z + _Z_POWER) / gap) ** 2 + z**2 / 2)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from model_backends.chat import Model, ModelError
+from model_backends.install_on_demand import install_local_extra
 from model_backends.limits.call_limits import CallLimits
 from model_backends.limits.meter import Meter
 from model_backends.limits.throttle import Throttles
@@ -17,6 +18,7 @@ from model_backends.spec import ModelSpec
 @contextmanager
 def local_extra(what: str) -> Iterator[None]:
     """Around imports of `model_backends.in_process`."""
+    install_local_extra(what)
     try:
         yield
     except ModuleNotFoundError as error:

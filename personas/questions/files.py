@@ -1,6 +1,5 @@
 """Finding the file for a split, on the hub or in a folder, and reading its rows."""
 
-import io
 import re
 from pathlib import Path
 from typing import Any
@@ -8,16 +7,14 @@ from typing import Any
 from personas.hub import download
 from personas.questions.row import ALIASES
 from run_store.errors import InputError
-from run_store.files import limits
 from run_store.files.opening import rereadable
+from run_store.files.parquet import read_parquet_records
 from run_store.files.sheets import SHEET_SUFFIXES, Sheet, read_sheet
 from run_store.files.text_files import (
     JSON_SUFFIXES,
     holds_json,
-    read_bytes,
     read_json_records,
     read_text,
-    records_of,
 )
 
 Rows = list[tuple[str, Any]]
@@ -113,7 +110,7 @@ def _in_folder(folder: Path, task: str | None, split: str) -> list[Path]:
 
 def _rows(path: Path, *, own: bool = False) -> Rows:
     if path.suffix.lower() == ".parquet":
-        return _parquet_rows(path)
+        return read_parquet_records(path)
     with rereadable(path) as path:
         if holds_json(path, SHEET_SUFFIXES):
             return read_json_records(path, "examples", "questions", "data")
@@ -139,24 +136,6 @@ def _refuse_ambiguous_commas(sheet: Sheet) -> None:
                 f'{row.place}: the answer "{answer}" is ambiguous in a file separated by '
                 f"semicolons. Write {answer.replace(',', '')} or {answer.replace(',', '.')}."
             )
-
-
-def _parquet_rows(path: Path) -> Rows:
-    import pyarrow
-    from pyarrow import parquet
-
-    try:
-        file = parquet.ParquetFile(io.BytesIO(read_bytes(path)))
-        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        unpacked = sum(group.total_byte_size for group in groups)
-        if file.metadata.num_rows > limits.MAX_RECORDS or unpacked > limits.MAX_FILE_BYTES:
-            raise InputError(
-                f"{path} is over the limit of {limits.MAX_RECORDS:,} records or "
-                f"{limits.MAX_FILE_BYTES // 10**6} MB unpacked. Split it."
-            )
-        return records_of(file.read(use_threads=False).to_pylist(), path)
-    except (pyarrow.ArrowException, OSError, ValueError):
-        raise InputError(f"{path} is not a whole Parquet file. Download it again.") from None
 
 
 def _with_socialiqa_labels(rows: Rows, path: Path) -> Rows:

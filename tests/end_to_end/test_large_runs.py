@@ -116,7 +116,7 @@ def test_a_served_run_imports_no_slow_package_that_it_does_not_use(server, flags
     out = subprocess.check_output([sys.executable, "-c", program, *words], cwd=root, text=True)
     loaded = set(json.loads(out.splitlines()[-1]))
     assert "langgraph" in loaded
-    assert not loaded & {"scipy.stats", "pandas", "matplotlib", "openai", "torch", "pyarrow", "ray"}
+    assert not loaded & {"scipy", "pandas", "matplotlib", "openai", "torch", "pyarrow", "ray"}
 
 
 def test_the_normal_quantile_is_scipys():
