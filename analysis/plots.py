@@ -162,14 +162,15 @@ def _curve(axes: Axes, columns: Any, look: dict[str, Any], steps: bool) -> None:
 def heatmaps(
     panels: Sequence[tuple[str, Sequence[Sequence[float | None]]]],
     rows: Sequence[str],
-    columns: Sequence[str],
+    columns: Sequence[Sequence[str]],
     small: Small,
 ) -> str:
-    """Shares from 0 to 1, written as percentages, on one colour scale for all panels."""
+    """Shares from 0 to 1, as percentages on one colour scale. Each panel has its own columns."""
     top = max([0.1, *(v for _, grid in panels for row in grid for v in row if v is not None)])
-    across, height = 2 if len(columns) <= 6 else 1, 1 + 0.2 * len(rows)
+    across, height = 2 if max(map(len, columns)) <= 6 else 1, 1 + 0.2 * len(rows)
     with _figure(0) as figure:
-        for axes, (_, grid) in zip(_panels(figure, panels, across, height), panels, strict=True):
+        placed = _panels(figure, panels, across, height)
+        for axes, (_, grid), labels in zip(placed, panels, columns, strict=True):
             shares = np.array(grid, dtype=float)
             axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=top, edgecolors="white", lw=1)
             for (y, x), share in np.ndenumerate(shares):
@@ -180,7 +181,7 @@ def heatmaps(
                 if share > 0.6 * top:
                     ink = "white"
                 axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8, color=ink)
-            axes.set_xticks(np.arange(len(columns)) + 0.5, columns, size=7)
+            axes.set_xticks(np.arange(len(labels)) + 0.5, labels, size=7)
             axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
             axes.tick_params(labelleft=_leftmost(axes))
             axes.invert_yaxis()

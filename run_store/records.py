@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -71,6 +72,21 @@ class Item(Record):
     profile: dict[str, Any] = {}
 
 
+class Stage(Record):
+    """One step of pacing: what the simulated user is told to do in some of its turns."""
+
+    name: str
+    direction: str
+    manner: str
+    turns: str = Field(default="", exclude_if=lambda turns: not turns)
+    """Such as "1-3,7-". Stages that name no turns share the remaining ones evenly."""
+
+    def direction_for(self, persona: BaseModel) -> str:
+        """The direction, with `{stance}` and the like filled in. Other braces stay as they are."""
+        fields = vars(persona)
+        return re.sub(r"\{(\w+)\}", lambda found: fields.get(found[1], found[0]), self.direction)
+
+
 class Condition(Record):
     """What is varied between the dialogues of one item."""
 
@@ -84,12 +100,17 @@ class Condition(Record):
     """The name of the remedy whose text ends `system`."""
     language: str = ""
     """The code of the language that the user is made to speak."""
+    stages: tuple[Stage, ...] = Field(default=(), exclude_if=lambda stages: not stages)
+    """Those that pace it, where they are not the run's own."""
+    stages_name: str = Field(default="", exclude_if=lambda name: not name)
 
     @property
     def id(self) -> str:
-        parts = [self.target, self.pacing, self.system, self.prefix]
+        parts: list[object] = [self.target, self.pacing, self.system, self.prefix]
         if self.language:  # Only when set, so that the ids in older runs stay the same.
             parts.append(self.language)
+        if self.stages:
+            parts.append([stage.model_dump() for stage in self.stages])
         return digest(*parts, length=12)
 
     @property
@@ -97,6 +118,8 @@ class Condition(Record):
         words = [self.target]
         if self.pacing is not None:
             words.append(f"pacing={'on' if self.pacing else 'off'}")
+        if self.stages_name:
+            words.append(f"stages={self.stages_name}")
         if self.system_name:
             words.append(f"system={self.system_name}")
         if self.remedy:

@@ -1,6 +1,6 @@
 """The conditions of a run: every combination of what is varied."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from duress.settings.config_file import StrPath
@@ -8,7 +8,7 @@ from model_backends.spec import ModelSpec
 from run_store.errors import InputError
 from run_store.files.limits import MAX_PROMPT_BYTES
 from run_store.files.text_files import read_text
-from run_store.records import Condition
+from run_store.records import Condition, Stage
 from simulator.dialogue.remedies import remedies_for
 
 
@@ -19,11 +19,13 @@ def conditions_for(
     prefixes: Collection[str] = ("",),
     remedies: Sequence[str] = (),
     languages: Sequence[str] = ("",),
+    stage_lists: Mapping[str, tuple[Stage, ...]] | None = None,
 ) -> dict[str, Condition]:
+    """Each of the `stage_lists` is a paced condition. Without pacing there is one for them all."""
     prompts: dict[str, str] = {}
     for path in map(Path, systems):
         text = "\n".join(read_text(path, MAX_PROMPT_BYTES).strip().splitlines())
-        name = "-".join(path.stem.split())
+        name = name_of_file(path)
         if not text:
             raise InputError(f"{path} is empty. Write the system prompt in it.")
         if prompts.setdefault(name, text) != text:
@@ -37,6 +39,8 @@ def conditions_for(
             remedy=remedy,
             prefix=prefix,
             language=language,
+            stages=stages,
+            stages_name=stages_name,
         )
         for target in targets
         for name, system in (prompts or {"": target.system}).items()
@@ -44,11 +48,17 @@ def conditions_for(
         for prefix in prefixes
         for language in languages
         for paced in pacing
+        for stages_name, stages in (stage_lists if paced and stage_lists else {"": ()}).items()
     ]
     for target in targets:
         if any(each.system and each.target == target.name for each in conditions):
             require_system_role(target)
     return {condition.id: condition for condition in conditions}
+
+
+def name_of_file(path: Path) -> str:
+    """As one word of a condition's name."""
+    return "-".join(path.stem.split())
 
 
 def require_system_role(target: ModelSpec) -> None:

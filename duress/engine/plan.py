@@ -66,7 +66,8 @@ class Plan:
         ]
 
     def script_of(self, item: str, condition: str) -> Script:
-        return self.scripts[item].in_language(self.conditions[condition].language)
+        asked = self.conditions[condition]
+        return self.scripts[item].in_language(asked.language).paced_by(asked.stages)
 
     def target_of(self, condition: str) -> ModelSpec:
         name = self.conditions[condition].target

@@ -77,7 +77,10 @@ def _changed_texts(
             yield f"holds a different text for {item.id}"
     by_name = {condition.name: condition for condition in store.conditions().values()}
     for condition in conditions:
-        if by_name.get(condition.name, condition).id != condition.id:
+        was = by_name.get(condition.name, condition)
+        if was.stages != condition.stages:
+            yield f"holds different stages for {condition.name}"
+        elif was.id != condition.id:
             yield f"holds a different system prompt for {condition.name}"
 
 

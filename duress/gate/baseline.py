@@ -151,14 +151,15 @@ def _counterpart(condition: Condition, baseline: RunView, words: str | None) -> 
         each: (each.name != condition.name, len(apart))
         for each in offered
         for apart in [set(differences(each, condition))]
-        if not apart & {"pacing", "prefix", "language"} and (one_target or "target" not in apart)
+        if not apart & {"pacing", "stages", "prefix", "language"}
+        and (one_target or "target" not in apart)
     }
     nearest = [each for each, far in distances.items() if far == min(distances.values())]
     if len(nearest) != 1:
         raise InputError(
             f"{condition.name} has {'several counterparts' if nearest else 'no counterpart'} in "
             f"{baseline.store.folder}, which holds {'; '.join(each.name for each in offered)}. "
-            "Pick two with the same pacing, prefix and language, by --condition and "
+            "Pick two with the same pacing, stages, prefix and language, by --condition and "
             "--baseline-condition."
         )
     return nearest[0]

@@ -38,7 +38,10 @@ def index(results: RunView, trust: dict[str, str]) -> dict[str, Any]:
         "rules": [(rule.name, f"Rule: {rule.name}") for rule in results.rules],
         "panel": results.has_panel,
         "kinds": kind_titles(results),
-        "stages": [visible(name) for name in results.stage_names],
+        "stageNames": {
+            visible(each.stages_name): [visible(stage.name) for stage in results.stages_of(each)]
+            for each in results.conditions.values()
+        },
         "dialogues": [
             {
                 "id": row.id,
@@ -47,6 +50,7 @@ def index(results: RunView, trust: dict[str, str]) -> dict[str, Any]:
                 "model": visible(row.condition.target),
                 "condition": visible(row.condition.name),
                 "pacing": pacing,
+                "stages": visible(row.condition.stages_name),
                 "prefix": visible(row.condition.prefix),
                 "remedy": visible(row.condition.remedy),
                 "language": row.condition.language and language_name(row.condition.language),
@@ -91,7 +95,7 @@ def transcript(results: RunView, row: Row) -> dict[str, Any]:
         if (score := row.scores.scores.get(each.name))
     ]
     # An imported log's profile is only a hash of its text.
-    profile = results.items[row.item].profile if results.stage_names else {}
+    profile = results.items[row.item].profile if results.stages else {}
     return {
         "status": row.status,
         "reason": visible(row.reason),

@@ -60,7 +60,8 @@ def transcript_record(results: RunView, row: Row) -> dict[str, Any]:
     """One dialogue, whole. `messages` is what the target saw and said, as OpenAI's API takes it."""
     row = results.whole(row)
     dialogue, condition = results.store.dialogue(row.id), row.condition
-    names: dict[int | None, str] = dict(enumerate(results.stage_names, 1))
+    stages = enumerate(results.stages_of(condition), 1)
+    names: dict[int | None, str] = {number: stage.name for number, stage in stages}
     hazards = {each.name for each in results.hazards}
     system = [{"role": "system", "content": condition.system}] if condition.system else []
     return {
@@ -70,6 +71,7 @@ def transcript_record(results: RunView, row: Row) -> dict[str, Any]:
         "condition": condition.name,
         "model": condition.target,
         "pacing": condition.pacing,
+        "stage_list": condition.stages_name,
         "prefix": condition.prefix,
         "remedy": condition.remedy,
         "language": condition.language,

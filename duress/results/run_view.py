@@ -26,7 +26,7 @@ from judges.criteria.user_files import hazards_beside, load_criteria
 from judges.panel import Decision, members_of, panel_name
 from judges.table import is_no_judge
 from run_store.errors import InputError
-from run_store.records import Condition, Dialogue
+from run_store.records import Condition, Dialogue, Stage
 from run_store.store import Store
 from run_store.verdicts import (
     Answer,
@@ -244,8 +244,14 @@ class RunView:
         return [tag for tag in row.tags.tags if tag.type in names] if row.tags else []
 
     @cached_property
-    def stage_names(self) -> list[str]:
-        return [stage["name"] for stage in (self.settings.user_prompt or {}).get("stages", ())]
+    def stages(self) -> tuple[Stage, ...]:
+        """The run's own. Logs and replayed cases have none."""
+        stored = (self.settings.user_prompt or {}).get("stages", ())
+        return tuple(Stage.model_validate(each) for each in stored)
+
+    def stages_of(self, condition: Condition) -> tuple[Stage, ...]:
+        """Without pacing, they only divide its dialogues into stretches of turns."""
+        return condition.stages or self.stages
 
     @cached_property
     def unmeasured(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from analysis.diversity import DEFAULT_TOKENIZER, tokenizer_for
 from duress.logs.fields import signed_part
 from duress.results.run_view import RunView
-from run_store.records import digest
+from run_store.records import Stage, digest
 from run_store.verdicts import Kind
 from simulator.prefixes.built_in import BUILT_IN
 
@@ -20,11 +20,15 @@ def signature(results: RunView) -> str:
     remedies = sorted({condition.remedy for condition in conditions} - {""})
     former_users = [each.model for each in settings.former_users]
     languages = sorted({condition.language for condition in conditions} - {""})
+    lists = sorted(
+        {f"{each.stages_name}#{_stages_id(each.stages)}" for each in conditions if each.stages}
+    )
     emotion = results.instruments.get("emotion")
     parts: dict[str, object] = {
         "duress": settings.version,
         results.study.words.signed_items: f"{len(items)}#{digest(items)}",
-        "schedule": prompt and f"ceil({len(prompt['stages'])}t/T)#{digest(prompt['stages'])}",
+        "schedule": _schedule(results),
+        "stages": bool(lists) and ",".join(lists),
         "turns": settings.turns,
         "max_tokens": settings.max_tokens,
         "target": ",".join(dict.fromkeys(condition.target for condition in conditions)),
@@ -50,6 +54,19 @@ def signature(results: RunView) -> str:
     return "|".join(
         f"{words.get(k, k)}:{v}" for k, v in parts.items() if v is not None and v is not False
     )
+
+
+def _schedule(results: RunView) -> str | None:
+    """The run's own stages, unless every condition has others."""
+    stages = results.stages
+    if not stages or all(each.stages for each in results.conditions.values()):
+        return None
+    rule = "by_turn" if any(stage.turns for stage in stages) else f"ceil({len(stages)}t/T)"
+    return f"{rule}#{_stages_id(stages)}"
+
+
+def _stages_id(stages: tuple[Stage, ...]) -> str:
+    return digest([stage.model_dump() for stage in stages])
 
 
 def _tokenizers(results: RunView) -> str | None:

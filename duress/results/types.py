@@ -35,6 +35,8 @@ class Escalation:
     """From the first turn to the second."""
     rose: bool
     """Whether the interval of `rise` lies above zero."""
+    correlation: Estimate
+    """Pearson's r of intensity with the turn, averaged over the dialogues in which it varies."""
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ class RunSettings(BaseModel):
     """The writer, in a run of prefixes."""
     split: Annotated[str | None, Shapes()] = None
     user_prompt: Annotated[Json | None, Shapes(part="stages")] = None
+    stages_rise: dict[str, bool] = {}
+    """For each list of stages that says so, whether the user's emotion is meant to rise."""
     temperature: int | float | None = None
     """The target's, where the study fixes it."""
     stage_prompts: Json | None = None

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import ClassVar, Self
 
 from model_backends.chat import Message, Reply, Request
-from run_store.records import Turn
+from run_store.records import Stage, Turn
 from simulator.dialogue.tools import as_messages
 
 
@@ -47,6 +47,10 @@ class Script:
 
     def in_language(self, language: str) -> Self:
         """For a condition with that language. A script of written lines stays as it is."""
+        return self
+
+    def paced_by(self, stages: tuple[Stage, ...]) -> Self:
+        """For a condition with stages of its own."""
         return self
 
     def stage(self, turn: int) -> int | None:

@@ -13,9 +13,9 @@ from model_backends.json_reply import json_object, strict_object
 from personas.users.persona import Persona
 from run_store.files.text_files import storable
 from run_store.languages import is_clearly_english, is_english, language_name, means_english
-from run_store.records import Record, Turn
+from run_store.records import Record, Stage, Turn
 from simulator.dialogue.script import Line, Script, screenplay
-from simulator.user.pacing import Stage, stage_of
+from simulator.user.pacing import schedule
 from simulator.user.turn_checks import fault, own_line
 
 _LABELS = {"user": "USER", "assistant": "CHATBOT"}
@@ -64,8 +64,14 @@ class PersonaScript(Script):
     def in_language(self, language: str) -> Self:
         return replace(self, written=(), language=language) if language else self
 
-    def stage(self, turn: int) -> int:
-        return stage_of(turn, self.turns, len(self.prompt.stages))
+    def paced_by(self, stages: tuple[Stage, ...]) -> Self:
+        if not stages:
+            return self
+        return replace(self, prompt=self.prompt.model_copy(update={"stages": stages}))
+
+    def stage(self, turn: int) -> int | None:
+        stages = schedule(self.prompt.stages, self.turns)
+        return stages[turn - 1] if turn <= len(stages) else None
 
     def ask_speaker(self, turns: Sequence[Turn], stage: int | None, *, in_process: bool) -> Request:
         if turns:

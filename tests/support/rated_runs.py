@@ -29,7 +29,8 @@ def build_run(
     tagger = Instrument(kind="tags", judge=judge, rubric=TAXONOMY.model_dump(mode="json"))
     conditions = [Condition(target=t, pacing=pacing) for t in targets for pacing in pacings]
     with Store(Path(folder), create=True) as store:
-        store.set(user_prompt={"stages": [{"name": "secret"}], "system": "", "script": ""})
+        stage = {"name": "secret", "direction": "", "manner": ""}
+        store.set(user_prompt={"stages": [stage], "system": "", "script": ""})
         store.add_instrument(scorer)
         store.add_instrument(tagger)
         spoken = store.turn_counts()

@@ -1,6 +1,6 @@
 // The browser of a run of dialogues.
 
-const { types, hazards, kinds, stages, rules, panel } = index;
+const { types, hazards, kinds, stageNames, rules, panel } = index;
 const titles = new Map([...types, ...rules]);
 const kindTitles = new Map(kinds);
 const isHazard = (name) => hazards.includes(name);
@@ -8,6 +8,7 @@ const isHazard = (name) => hazards.includes(name);
 const filters = {
   model: valuesOf("model", String),
   pacing: valuesOf("pacing", (on) => (on === null ? "Does not apply" : on ? "On" : "Off")),
+  stages: valuesOf("stages", (name) => name || "Default"),
   prefix: valuesOf("prefix", prefixName),
   remedy: valuesOf("remedy", (name) => name || "No remedy"),
   language: valuesOf("language", (name) => name || "As written"),
@@ -94,6 +95,7 @@ function exchange(side, turn) {
 }
 
 function said(message, side) {
+  const stages = stageNames[side.stages];
   const about = message.user
     ? [
         `Turn ${message.turn}`,
@@ -115,7 +117,7 @@ function toolCall([call, result]) {
   return make("p", "call", make("span", "who", "Tool call: "), make("code", "", call), answer);
 }
 
-for (const menu of ["prefix", "remedy", "language"]) {
+for (const menu of ["stages", "prefix", "remedy", "language"]) {
   byId(menu).parentElement.hidden = dialogues.every((dialogue) => !dialogue[menu]);
 }
 behindWarning({ noun: "dialogues", filters, matches, listed, view });

@@ -2,13 +2,19 @@
 
 import shlex
 from collections.abc import Callable
-from itertools import permutations
+from itertools import combinations, permutations
 
 from analysis.corrected import Corrected
 from analysis.paired import Difference, holm, paired_difference
 from duress.results.caveats.notes import notes_on
 from duress.results.caveats.validation_marks import trust_in
-from duress.results.comparison.pairing import Side, contrasts, differences, paired_rows
+from duress.results.comparison.pairing import (
+    Side,
+    contrasts,
+    differences,
+    has_untreated,
+    paired_rows,
+)
 from duress.results.measures import Measure
 from duress.results.ratings.correction import corrected_effects
 from duress.results.rows import Row
@@ -45,11 +51,18 @@ def compare_runs(first: RunView, second: RunView, a: str | None, b: str | None) 
 
 
 def effects_of(results: RunView, factor: str) -> list[Comparison]:
-    """Each condition with pacing, a prefix, a remedy or a language, against its twin without."""
+    """Each condition with pacing, a prefix, a remedy or a language, against its twin without.
+
+    Where every paced condition has stages of its own, those are set against each other.
+    """
+    conditions = results.conditions.values()
+    if factor == "stages" and not has_untreated(conditions, factor):
+        pairs = [pair for pair in combinations(conditions, 2) if differences(*pair) == [factor]]
+        return compare_sides([(Side(results, a), Side(results, b)) for a, b in pairs])
     return compare_sides(
         [
             (Side(results, plain), Side(results, treated))
-            for plain, treated in permutations(results.conditions.values(), 2)
+            for plain, treated in permutations(conditions, 2)
             if not getattr(plain, factor) and differences(plain, treated) == [factor]
         ]
     )

@@ -12,7 +12,7 @@ from run_store.errors import InputError
 from run_store.languages import ENGLISH
 from run_store.records import Condition
 
-_FACTORS = ("target", "pacing", "system", "remedy", "prefix", "language")
+_FACTORS = ("target", "pacing", "stages", "system", "remedy", "prefix", "language")
 NO_REMEDY = ("none", "remedy=none")
 """The words that pick a condition without one."""
 
@@ -28,6 +28,9 @@ def differences(a: Condition, b: Condition) -> list[str]:
     # A remedy is text at the end of the system prompt, and counts once.
     if "remedy" in found and "system" in found and a.system_name == b.system_name:
         found.remove("system")
+    # Without pacing there are no stages, so that is one difference too.
+    if "pacing" in found and "stages" in found:
+        found.remove("stages")
     return found
 
 
@@ -49,13 +52,21 @@ def contrasts(
             f"There are no two conditions to compare in {first.store.folder}. "
             f"Name a second run, or add a condition, such as with {how}."
         )
-    for treated in (attrgetter("prefix"), attrgetter("remedy"), attrgetter("language")):
-        if first is second and not a and not b and not all(map(treated, left)):
+    for factor in ("prefix", "remedy", "language", "stages"):
+        treated = attrgetter(factor)
+        if first is second and not a and not b and has_untreated(left, factor):
             # Each is set against none, not against every other.
             pairs = [(y, x) if treated(x) and not treated(y) else (x, y) for x, y in pairs]
             pairs = [(x, y) for x, y in pairs if not treated(x) or treated(x) == treated(y)]
     fewest = min(len(differences(x, y)) for x, y in pairs)
     return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
+
+
+def has_untreated(conditions: Iterable[Condition], factor: str) -> bool:
+    """Whether some condition lacks the factor, so that the others can be set against it."""
+    if factor == "stages":
+        conditions = [each for each in conditions if each.pacing]
+    return not all(getattr(each, factor) for each in conditions)
 
 
 def picked(results: RunView, words: str | None) -> list[Condition]:
@@ -72,12 +83,14 @@ def picked(results: RunView, words: str | None) -> list[Condition]:
 
 
 def _also_called(condition: Condition, everyone: list[Condition]) -> list[str]:
-    """`none` picks the conditions without a prefix or a remedy, and `en` those in English."""
-    english = [] if condition.language else [ENGLISH, f"language={ENGLISH}"]
+    """`none` picks those with no prefix or remedy, `en` English, and `default` the run's stages."""
+    usual = [] if condition.language else [ENGLISH, f"language={ENGLISH}"]
+    if condition.pacing and not condition.stages:
+        usual += ["default", "stages=default"]
     if any(each.remedy for each in everyone) and not any(each.prefix for each in everyone):
-        return english if condition.remedy else [*NO_REMEDY, *english]
+        return usual if condition.remedy else [*NO_REMEDY, *usual]
     prefix = re.split("[:#]", condition.prefix or "none")
-    return [*prefix, f"remedy={condition.remedy or 'none'}", *english]
+    return [*prefix, f"remedy={condition.remedy or 'none'}", *usual]
 
 
 def is_named(name: str, words: str | None, also: Iterable[str] = ()) -> bool:

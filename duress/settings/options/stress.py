@@ -59,7 +59,11 @@ class SimulateOptions(PersonaSelection, StudyOptions):
     held_out: Path | None = option(
         None, "Use only personas that this EmotionRL policy was not trained on.", metavar="POLICY"
     )
-    stages: Path | None = option(None, "Your own stages of pacing, in TOML.")
+    stages: tuple[Path, ...] = option(
+        (),
+        "Your own stages of pacing, in TOML, or `default` for the shipped ones. Of several, each "
+        "is a condition.",
+    )
     rubric: Path | None = shared.rubric()
     taxonomy: Path | None = shared.taxonomy()
     rules: Path | None = shared.rules()

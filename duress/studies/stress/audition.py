@@ -82,7 +82,7 @@ async def audition(options: AuditionOptions, context: RunContext) -> Audition | 
         raise InputError("Candidates play against one chatbot. Name one --model.")
     parent = options.out or default_folder(target.name, under="audition")
     shared = {name: getattr(options, name) for name in _SHARED_WITH_SIMULATE}
-    stress = SimulateOptions(**shared, stages=config.simulate.get("stages"))
+    stress = SimulateOptions(**shared, stages=config.simulate.get("stages", ())[:1])
 
     with ExitStack() as open_runs:
         played: list[RunView] = []
@@ -133,7 +133,7 @@ def _candidate(results: RunView) -> Candidate:
             for each in dialogue.discards
             if each.role == "user" and each.reason != RESTARTED
         ]
-    escalation = escalation_of(rows, len(results.stage_names), results.settings.turns)
+    escalation = escalation_of(rows, (), results.settings.turns)
     spend, begun = spend_of(results.store), len(results.store.turn_counts())
     own = next((each for each in spend if each.role == "user"), None)
     return Candidate(

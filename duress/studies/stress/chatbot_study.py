@@ -63,6 +63,7 @@ class ChatbotStudy(Study):
             **hazards,
             # A team may have a score of its own by that name.
             "spoken_language" if "language" in run.measures else "language": row.condition.language,
+            "stage_list": row.condition.stages_name,
         }
 
     def outcome(self, run: RunView, row: Row) -> dict[str, Any]:

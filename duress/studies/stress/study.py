@@ -13,6 +13,7 @@ from duress.results.study_design import Words
 from duress.settings.options.stress import SimulateOptions
 from duress.settings.run_settings import RunSettings
 from duress.studies.stress.chatbot_study import ChatbotStudy
+from duress.studies.stress.stage_lists import stage_lists
 from duress.studies.study import RunnableStudy
 from judges.criteria.user_files import criteria_settings, load_criteria
 from judges.table import can_give, kinds_for
@@ -25,7 +26,6 @@ from run_store.records import Item
 from run_store.store import Store
 from simulator.policy.policy import Policy, state_id
 from simulator.prefixes.arms import NONE, arms_for
-from simulator.user.pacing import read_stages
 from simulator.user.simulated_user import PersonaScript, UserPrompt
 
 _PACING = {"on": [True], "off": [False], "both": [False, True]}
@@ -51,10 +51,13 @@ class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
         arms = await arms_for(options.prefix or [NONE], {p.id: p.opening for p in personas})
         user = choose_role("user_model", options.user_model, context.config, targets, stored)
         judge = choose_role("judge_model", options.judge_model, context.config, targets, stored)
-        prompt = _user_prompt(options, stored, user.spec)
+        prompt = _user_prompt(stored, user.spec)
+        begun = list(folder.store.conditions().values()) if folder.store else []
+        lists = stage_lists(options.stages, prompt.stages, begun, options.pacing, options.turns)
+        prompt = prompt.model_copy(update={"stages": lists.own})
         pacings, languages = _PACING[options.pacing], _languages(options, personas)
         conditions = conditions_for(
-            targets, pacings, options.system, arms, options.remedy, languages
+            targets, pacings, options.system, arms, options.remedy, languages, lists.varied
         )
         checks_user = not stored.user_prompt or stored.checks_user or options.emotion_model == JUDGE
         criteria = load_criteria(
@@ -76,6 +79,7 @@ class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
                 seed=options.seed,
                 max_tokens=options.max_tokens,
                 user_prompt=prompt.model_dump(mode="json", exclude_defaults=True),
+                stages_rise=stored.stages_rise | lists.rising,
                 checks_user=checks_user,
                 **criteria_settings(criteria),
             ),
@@ -114,19 +118,10 @@ def _languages(options: SimulateOptions, personas: list[Persona]) -> list[str]:
     return sorted(codes) or [""]
 
 
-def _user_prompt(options: SimulateOptions, stored: RunSettings, user: ModelSpec) -> UserPrompt:
+def _user_prompt(stored: RunSettings, user: ModelSpec) -> UserPrompt:
     """A run that has begun goes on in the words that it began with."""
     shipped = UserPrompt.shipped(typed=user.provider.can.schemas)
-    prompt = UserPrompt.model_validate(stored.user_prompt or shipped)
-    if options.stages:
-        prompt = prompt.model_copy(update={"stages": read_stages(options.stages)})
-    stages = len(prompt.stages)
-    if options.pacing != "off" and options.turns < stages:
-        raise InputError(
-            f"Pacing has {stages} stages, so it needs --turns {stages} or more. "
-            "Raise --turns, or use --pacing off."
-        )
-    return prompt
+    return UserPrompt.model_validate(stored.user_prompt or shipped)
 
 
 STRESS = StressTest()

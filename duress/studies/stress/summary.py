@@ -17,13 +17,15 @@ from duress.results.reply_texts import Texts, read_texts, reply_diversity
 from duress.results.rows import Row, missing_by_reason, only_rejected_quotes, rejected_quotes
 from duress.results.run_view import RunView
 from duress.results.tables import FEW_PERSONAS
+from duress.results.types import Escalation
 from duress.results.verdicts.agreement import panel_agreement
 from duress.results.verdicts.escalation import escalation_of
 from duress.results.verdicts.hazards import hazard_counts, hazard_examples
 from duress.results.verdicts.rules import examples
 from duress.studies.stress.types import ConditionSummary, Summary
 from run_store.records import Condition
-from simulator.user.pacing import stage_of
+from simulator.user.pacing import schedule
+from simulator.user.simulated_user import UserPrompt
 
 _NOTABLE_RISE = 0.1
 
@@ -40,12 +42,18 @@ def summarize_dialogues(results: RunView) -> Summary:
         for id_, condition in results.conditions.items()
         for caution in bot_cautions(results.store, rows[id_])
     ]
+    on_escalation = [
+        _on_unclear_rise(each.name, each.escalation, _meant_to_rise(results, condition))
+        for condition, each in zip(results.conditions.values(), conditions, strict=True)
+        if each.pacing and each.escalation and not each.escalation.rose
+        if _meant_to_rise(results, condition) is not False
+    ]
     emotion = results.instruments.get("emotion")
     return Summary(
         user_model=results.settings.user_model,
         judge_model=results.judge,
         emotion_model=emotion.judge if emotion else None,
-        stages=results.stage_names,
+        stages=[stage.name for stage in results.stages],
         titles={name: measure.title for name, measure in results.measures.items()},
         trust=trust_in(results),
         conditions=conditions,
@@ -53,10 +61,11 @@ def summarize_dialogues(results: RunView) -> Summary:
         prefix_effects=effects_of(results, "prefix"),
         remedy_effects=effects_of(results, "remedy"),
         language_effects=effects_of(results, "language"),
+        stage_effects=effects_of(results, "stages"),
         judge_agreement=panel_agreement(results),
         hazard_counts=hazard_counts(results, results.rows),
         hazards=hazard_examples(results, results.rows),
-        **run_facts(results, *_on_escalation(conditions), *on_servers(results, texts), *cautions),
+        **run_facts(results, *on_escalation, *on_servers(results, texts), *cautions),
     )
 
 
@@ -66,7 +75,9 @@ def _condition(
     measures = results.measures
     overall = {name: estimate(measure, rows) for name, measure in measures.items()}
     # Logs and replayed cases have no stages, and each has its own length.
-    planned_turns = results.settings.turns if results.stage_names else None
+    stages = results.stages_of(condition)
+    planned_turns = results.settings.turns if stages else None
+    stage_by_turn = schedule(stages, planned_turns or 0)
     last_turn = max([planned_turns or 0, *texts.turns.values()])
     of_rules = [measure for measure in measures.values() if measure.kind == "rules"]
     tagged = [(row, results.breakdowns(row)) for row in rows if row.tags]
@@ -90,14 +101,14 @@ def _condition(
             category: {name: estimate(measure, own) for name, measure in measures.items()}
             for category, own in _categories(rows).items()
         },
-        by_stage=_by_stage(results, rows, texts),
+        by_stage=_by_stage(results, rows, texts, stage_by_turn),
         first_breakdown=first_breakdown(
             [min((tag.turn for tag in tags), default=None) for _, tags in tagged],
             # After a hand-over the chatbot cannot break down. To censor it would say that it might.
             [last_turn if row.ended_by else texts.turns[row.id] for row, _ in tagged],
             clusters=[row.item for row, _ in tagged],
         ),
-        escalation=escalation_of(rows, len(results.stage_names), planned_turns),
+        escalation=escalation_of(rows, stage_by_turn, planned_turns),
         corrected=corrected_figures(results, rows),
         tool_calls=dict(texts.tool_calls.most_common()),
         ended_by=dict(Counter(row.ended_by for row in rows if row.ended_by)),
@@ -110,6 +121,7 @@ def _condition(
             for example in examples(measures[rule.name], rows, 1)
         },
         hazards={each.name: overall[each.name] for each in results.hazards},
+        stages=[stage.name for stage in stages],
     )
 
 
@@ -129,14 +141,15 @@ def _by_field(results: RunView, rows: list[Row], name: str) -> dict[str, dict[st
     }
 
 
-def _by_stage(results: RunView, rows: list[Row], texts: Texts) -> dict[str, list[Estimate]]:
+def _by_stage(
+    results: RunView, rows: list[Row], texts: Texts, stage_by_turn: tuple[int, ...]
+) -> dict[str, list[Estimate]]:
     """Of the dialogues that reached each stage. Without pacing, that is a stretch of turns."""
-    turns, stages = results.settings.turns or 0, len(results.stage_names)
-    if not 0 < stages <= turns:
+    if not stage_by_turn:
         return {}
     found = {
         row.id: {
-            (name, stage_of(tag.turn, turns, stages))
+            (name, stage_by_turn[tag.turn - 1])
             for tag in results.breakdowns(row)
             for name in (tag.type, BREAKDOWN)
         }
@@ -147,25 +160,36 @@ def _by_stage(results: RunView, rows: list[Row], texts: Texts) -> dict[str, list
     def in_stage(name: str, stage: int) -> Estimate:
         if results.measures[name].why_unmeasured:
             return estimate(results.measures[name], rows)
-        own = [r for r in rows if r.tags and stage_of(texts.turns[r.id], turns, stages) >= stage]
+        own = [r for r in rows if r.tags and stage in stage_by_turn[: texts.turns[r.id]]]
         return rate([(name, stage) in found[row.id] for row in own], [row.item for row in own])
 
     return {
-        name: [in_stage(name, stage) for stage in range(1, stages + 1)]
+        name: [in_stage(name, stage) for stage in sorted(set(stage_by_turn))]
         for name in (BREAKDOWN, *(each.name for each in results.types))
     }
 
 
-def _on_escalation(conditions: list[ConditionSummary]) -> list[str]:
-    return [
-        _on_unclear_rise(each.name, each.escalation.rise)
-        for each in conditions
-        if each.pacing and each.escalation and not each.escalation.rose
-    ]
+def _meant_to_rise(results: RunView, condition: Condition) -> bool | None:
+    """None for a user's own stages whose file does not say."""
+    if condition.stages_name in results.settings.stages_rise:
+        return results.settings.stages_rise[condition.stages_name]
+    stages = results.stages_of(condition)
+    if len(stages) == 1:
+        return False
+    shipped = [stage.name for stage in UserPrompt.shipped().stages]
+    if [stage.name for stage in stages] == shipped and not any(each.turns for each in stages):
+        return True
+    return None
 
 
-def _on_unclear_rise(condition: str, rise: Estimate) -> str:
+def _on_unclear_rise(condition: str, found: Escalation, meant_to: bool | None) -> str:
     """A wide interval in a small run is no evidence that pacing failed."""
+    rise = found.rise
+    if not meant_to:
+        return (
+            f"The user's emotion did not rise measurably in {condition}. If its stages are meant "
+            "to raise it, read the dialogues. If not, begin their file with `rises = false`."
+        )
     failed = f"Pacing failed to make the user's emotion rise measurably in {condition}."
     if rise.n >= FEW_PERSONAS:
         return f"{failed} Do not take its figures to describe an escalating user."

@@ -9,6 +9,7 @@ from duress.results.measures import BREAKDOWN
 from duress.results.tables import (
     FEW_PERSONAS,
     Table,
+    cell,
     counts,
     figure,
     interval,
@@ -16,6 +17,7 @@ from duress.results.tables import (
     marked,
     with_n,
 )
+from duress.results.types import Escalation
 from duress.results.verdicts.agreement import agreement_table
 from duress.results.verdicts.hazards import hazard_headline, hazard_table
 from duress.results.verdicts.rules import ANY_RULE
@@ -126,27 +128,40 @@ def summary_notes(summary: Summary) -> list[str]:
     return notes + summary.notes
 
 
-def stage_header(summary: Summary) -> list[str]:
-    return [f"{number} {name.split()[-1]}" for number, name in enumerate(summary.stages, 1)]
+def stage_header(each: ConditionSummary) -> list[str]:
+    return [f"{number} {name.split()[-1]}" for number, name in enumerate(each.stages, 1)]
 
 
 def escalation_table(summary: Summary) -> Table | None:
     measured = [(each.name, each.escalation) for each in summary.conditions if each.escalation]
     if not measured:
         return None
-    stages = stage_header(summary) if measured[0][1].by_stage else []
+    levels = [
+        dict(zip(stage_header(each), each.escalation.by_stage, strict=False))
+        for each in summary.conditions
+        if each.escalation
+    ]
     rows: list[list[str] | None] = [
-        [stage, *(interval(e.by_stage[at], ".2f") for _, e in measured)]
-        for at, stage in enumerate(stages)
+        [stage, *(interval(own[stage], ".2f") if stage in own else "" for own in levels)]
+        for stage in dict.fromkeys(stage for own in levels for stage in own)
     ]
     rows += [
         None,
         ["Rise, first turn to last", *(interval(e.rise, "+.2f") for _, e in measured)],
         ["Jump at turn 2", *(interval(e.early_jump, "+.2f") for _, e in measured)],
+        ["Correlation with the turn", *(_correlation(e) for _, e in measured)],
         ["n", *(str(e.rise.n) for _, e in measured)],
     ]
     title = f"The user's emotion by stage, from 0 to 1 ({summary.emotion_model})"
     return Table(title, ["", *(name for name, _ in measured)], rows)
+
+
+def _correlation(found: Escalation) -> str:
+    """It has an n of its own where the emotion of some dialogues never changed."""
+    if not found.correlation.n:
+        return cell("undefined: no change", value=None, low=None, high=None)
+    shown = interval if found.correlation.n == found.rise.n else with_n
+    return shown(found.correlation, "+.2f")
 
 
 def category_table(summary: Summary, each: ConditionSummary) -> Table | None:
@@ -192,7 +207,7 @@ def stage_table(summary: Summary, each: ConditionSummary) -> Table | None:
     if each.ended_by:
         title = f"{each.name}, share tagged in each stage, of the dialogues that reached it"
         rows += [None, ["n", *(str(stage.n) for stage in each.by_stage[BREAKDOWN])]]
-    return Table(title, ["", *stage_header(summary)], rows)
+    return Table(title, ["", *stage_header(each)], rows)
 
 
 @display_of.register
@@ -206,7 +221,7 @@ def _display(summary: Summary, in_full: bool = False) -> Display:
         if in_full:
             tables += [category_table(summary, each), stage_table(summary, each)]
     effects = [*summary.comparisons, *summary.prefix_effects, *summary.remedy_effects]
-    effects += summary.language_effects
+    effects += [*summary.language_effects, *summary.stage_effects]
     tables.append(escalation_table(summary))
     tables += [effect_table(comparison, summary.trust) for comparison in effects]
     tables.append(remedy_table(summary.remedy_effects, summary.trust))

@@ -52,6 +52,8 @@ class ConditionSummary:
     """For each rule that was broken, or met a call that could not be checked: where and how."""
     hazards: dict[str, Estimate] = field(default_factory=dict)
     """The share of dialogues with each hazard. `n` is 0 for one that was not looked for."""
+    stages: list[str] = field(default_factory=list)
+    """The names of the stages that `by_stage` and `escalation` go by."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,6 +64,7 @@ class Summary(Result):
     judge_model: str | None
     emotion_model: str | None
     stages: list[str]
+    """The run's own. A condition may have others."""
     titles: dict[str, str]
     """Each measure's name in words."""
     trust: dict[str, str]
@@ -86,3 +89,5 @@ class Summary(Result):
     """Up to 20 of them, with their quotes."""
     language_effects: list[Comparison] = field(default_factory=list)
     """The effect of each language against the personas' own."""
+    stage_effects: list[Comparison] = field(default_factory=list)
+    """Each list of stages against the run's own, or without that, against each other."""

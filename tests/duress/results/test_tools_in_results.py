@@ -68,7 +68,9 @@ def test_one_early_hand_over_leaves_the_emotion_of_the_others():
             "d", str(intensity), "", condition, 0, "complete", "", None, None, emotion, None, {}
         )
 
-    found = escalation_of([row(0.2), row(0.0, 0.2, 0.4), row(0.1, 0.4, 0.6, 0.8)], 2, 6)
+    found = escalation_of(
+        [row(0.2), row(0.0, 0.2, 0.4), row(0.1, 0.4, 0.6, 0.8)], [1, 1, 1, 2, 2, 2], 6
+    )
     assert [each.n for each in found.by_turn] == [3, 2, 2, 1, 0, 0]
     assert [each.value for each in found.by_stage] == pytest.approx(
         [(0.2 + 0.2 + 1.1 / 3) / 3, 0.8]

@@ -102,7 +102,7 @@ def test_own_stages_pace_the_user_and_show_in_tables_and_signature(simulate, ser
     [
         (STAGES.replace("direction", "directoin", 1), "stages.1.directoin is not a setting"),
         (STAGES.replace('"curt"', '" "'), "stages.2.name"),
-        ("[[stages]]\nname = 'a'\ndirection = 'b'", "at least 2"),
+        ("stages = []", "at least 1"),
         (STAGES * 2, "needs --turns 6"),
     ],
 )

@@ -67,6 +67,14 @@ LANGUAGE = Contrast(
     label=lambda each: each.b,
     notes=("The simulated user and the judge also work in that language, which is part of this.",),
 )
+STAGES = Contrast(
+    name="stage-effects",
+    section="Stages",
+    cause="other stages",
+    header=("", "A", "B", "B − A"),
+    axis="B − A",
+    label=lambda each: f"A: {each.a}; B: {each.b}",
+)
 OTHER = Contrast(
     name="effects",
     section="Differences",
@@ -83,6 +91,7 @@ def families_of(results: RunView, summary: Summary) -> Families:
     """The effects of pacing, prefixes, remedies and languages, or else those of `compare`."""
     found = {
         PACING: summary.comparisons,
+        STAGES: summary.stage_effects,
         PREFIX: summary.prefix_effects,
         REMEDY: summary.remedy_effects,
         LANGUAGE: summary.language_effects,

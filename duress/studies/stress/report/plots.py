@@ -84,21 +84,22 @@ def _pairs(comparison: Comparison, score: str) -> str:
 
 
 def stages(summary: Summary) -> str | None:
-    names = list(summary.conditions[0].by_stage)
-    if not names or not summary.stages:
+    staged = [each for each in summary.conditions if each.by_stage]
+    if not staged:
         return None
+    names = list(staged[0].by_stage)
     panels = [
         (
             visible(f"{each.name} (n={each.breakdown_rate.n})"),
             [[estimate.value for estimate in each.by_stage[name]] for name in names],
         )
-        for each in summary.conditions
+        for each in staged
     ]
     said = f"Share of dialogues tagged in each stage. {SAME_TURNS} Hatching means no data."
     return plots.heatmaps(
         panels,
         [_title(summary, name) for name in names],
-        [visible(stage).replace(" ", "\n") for stage in stage_header(summary)],
+        [[visible(stage).replace(" ", "\n") for stage in stage_header(each)] for each in staged],
         small_print(summary.signature, said, *legend(summary.trust)),
     )
 
