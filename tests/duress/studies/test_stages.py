@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -93,7 +94,8 @@ def test_each_file_is_a_paired_condition_everywhere(simulate, duress, obedient):
     assert compared[0]["effects"]["breakdown"]["p_holm"] == pytest.approx(2 * 2 / 2**7)
     duress("check", "run", "--max-rate", "0.9", "--condition", "default")
     duress("check", "run", "--max-rate", "0.9", "--condition", "reversed", status=1)
-    checks = duress("check", "run", "--baseline", "run", "--json").json["checks"]
+    shutil.copytree("run", "old")
+    checks = duress("check", "run", "--baseline", "old", "--json").json["checks"]
     assert {each["estimate"]["value"] for each in checks} == {0}
 
     duress("export", "run")
