@@ -43,6 +43,10 @@ class Difference:
     """The lowest difference that the missing values could give. It includes no sampling error."""
     worst_high: float | None
 
+    @property
+    def lost(self) -> int:
+        return self.lost_a + self.lost_b + self.lost_both
+
 
 def paired_difference(
     a: Sequence[float | None],

@@ -15,13 +15,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from duress.cli.launcher import with_launcher
 from duress.results.formatting import visible
 
 if TYPE_CHECKING:
+    from duress.results.display import Line, Paragraphs
     from duress.results.tables import Table as Figures
 
 T = TypeVar("T")
 _PIPED_WIDTH = 160
+_STYLES = {"headline": "bold", "caveat": "yellow"}
 _PIECE = re.compile(r"\S+ \[[^\]]{1,20}\]|\S{1,40}")
 
 
@@ -52,6 +55,35 @@ def plain(text: str, style: str = "") -> Text:
 def say(text: str = "", style: str = "", *, wrap: bool = False) -> None:
     """Without `wrap` a line stays whole, so that a command or a signature can be copied."""
     console().print(plain(text, style), soft_wrap=not (wrap and sys.stdout.isatty()))
+
+
+def print_lead(paragraphs: "Paragraphs") -> None:
+    for number, paragraph in enumerate(paragraphs):
+        if number:
+            say()
+        for line in paragraph:
+            _print_line(line)
+
+
+def _print_line(line: "Line") -> None:
+    if line.role == "command":
+        say(f"{line.label}: {with_launcher(line.text)}")
+    elif line.role == "quote":
+        _say_indented("  ", str(line), "cyan" if line.label.startswith("User") else "")
+    elif line.role == "item":
+        _say_indented("- ", str(line))
+    else:
+        say(str(line), _STYLES.get(line.role, ""), wrap=True)
+
+
+def _say_indented(first: str, text: str, style: str = "") -> None:
+    """Each line that a terminal wraps is indented too. A pipe gets one line."""
+    if not sys.stdout.isatty():
+        say(first + text, style)
+        return
+    screen = console()
+    for number, line in enumerate(plain(text).wrap(screen, max(screen.width - len(first), 1))):
+        say((" " * len(first) if number else first) + line.plain.rstrip(), style)
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str] | None]) -> None:

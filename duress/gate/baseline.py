@@ -11,12 +11,11 @@ from duress.gate.limits import Requirements, amount
 from duress.gate.missing_data import Gaps, at_worst, on_left_out
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
 from duress.results.comparison.compare import (
-    Pairs,
-    difference_over,
     how_to_judge_alike,
     notes_on_runs,
     require_one_judge,
 )
+from duress.results.comparison.family import Pairs, difference_over
 from duress.results.comparison.pairing import Side, differences, paired_rows, picked
 from duress.results.formatting import number
 from duress.results.measures import BREAKDOWN, Measure

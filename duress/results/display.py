@@ -1,13 +1,32 @@
 """How a result is shown: short at Python's prompt, and as tables in a terminal or a notebook."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
 from html import escape
+from typing import Literal
 
 from duress.results.formatting import visible
 from duress.results.tables import Table
 
 _MOST_LINES = 8
+_MOST_FINDINGS = 4
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of what a result says first. Its role tells each kind of output how to set it."""
+
+    text: str
+    role: Literal["headline", "plain", "caveat", "quote", "command", "item"] = "plain"
+    label: str = ""
+    """Who said a quote, or what a command is for."""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
+
+
+Paragraphs = list[list[Line]]
 
 
 @dataclass(frozen=True)
@@ -16,6 +35,16 @@ class Display:
     """The main figures, one to a line."""
     tables: list[Table]
     notes: list[str] = field(default_factory=list)
+    lead: Paragraphs = field(default_factory=list)
+    """The finding in words, which goes before any table."""
+
+
+def opening(finding: str, more: Sequence[str] = ()) -> Paragraphs:
+    """A lead of one main sentence and a few others."""
+    lines = [Line(each, "item") for each in more[:_MOST_FINDINGS]]
+    if len(more) > len(lines):
+        lines.append(Line(f"{len(more) - len(lines)} more are in the tables.", "item"))
+    return [[Line(finding, "headline"), *lines]]
 
 
 @singledispatch
@@ -44,7 +73,8 @@ class Result:
 
 
 def as_html(display: Display) -> str:
-    parts = [_element("p", line) for line in display.headlines[:_MOST_LINES]]
+    lead = [str(line) for paragraph in display.lead for line in paragraph]
+    parts = [_element("p", line) for line in lead or display.headlines[:_MOST_LINES]]
     for table in display.tables:
         rows = [_row("th", table.header), *(_row("td", row) for row in table.rows if row)]
         parts.append(f"<table>{_element('caption', table.title)}{''.join(rows)}</table>")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from duress.results.comparison.findings import change_in_mean, rate_finding
+from duress.results.comparison.findings import RATE_FORM, effect_in_words
 from duress.results.measures import Measure
 from duress.results.rows import Row
 from duress.results.types import Effect
@@ -77,9 +77,8 @@ class StudyDesign(ABC):
         """What `subject` changed, in a sentence. `whose` names the condition, or is empty."""
         measure = run.measures[run.primary]
         what = f"the {measure.title.lower()}{whose}"
-        if measure.binary:
-            return rate_finding(subject, effects[run.primary], what)
-        return f"{subject} {change_in_mean(effects[run.primary], what, '.2f')}."
+        form = RATE_FORM if measure.binary else ".2f"
+        return effect_in_words(subject, what, effects[run.primary], form)
 
     def notes_on_runs(self, first: "RunView", second: "RunView") -> list[str]:
         """What else a reader of a comparison of two runs should know."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from duress.cli.launcher import command_line
-from duress.cli.output import say, show_table
+from duress.cli.output import print_lead, say, show_table
 from duress.cli.views.spend import print_spend
 from duress.engine.cost.forecast import Forecast
 from duress.results.display import display_of
@@ -25,6 +25,7 @@ class Signed(Protocol):
 def print_summary(result: Signed, *, in_full: bool = False, with_headline: bool = False) -> None:
     """`in_full` adds the lesser tables, such as those by category and by stage."""
     display = display_of(result, in_full)
+    print_lead(display.lead)
     for table in display.tables:
         show_table(table)
     if with_headline:
@@ -48,6 +49,7 @@ def print_notes(notes: Sequence[str]) -> None:
 def print_tables(result: object, signatures: Sequence[str]) -> None:
     """For a result that rests on several runs, or on none."""
     display = display_of(result)
+    print_lead(display.lead)
     for table in display.tables:
         show_table(table)
     print_notes(display.notes)

@@ -1,23 +1,15 @@
 """The one paired comparison."""
 
 import shlex
-from collections.abc import Callable
-from itertools import combinations, permutations
 
 from analysis.corrected import Corrected
-from analysis.paired import Difference, holm, paired_difference
+from analysis.paired import Difference
 from duress.results.caveats.notes import notes_on
 from duress.results.caveats.validation_marks import trust_in
-from duress.results.comparison.pairing import (
-    Side,
-    contrasts,
-    differences,
-    has_untreated,
-    paired_rows,
-)
+from duress.results.comparison.family import Family, Pairs, Tested, difference_over
+from duress.results.comparison.pairing import Side, contrasts, differences, usual_contrasts
 from duress.results.measures import Measure
 from duress.results.ratings.correction import corrected_effects
-from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.types import Comparison, Comparisons, Effect
@@ -27,7 +19,7 @@ from judges.panel import member_names
 from run_store.errors import InputError
 from run_store.languages import language_name
 
-Pairs = list[tuple[Row, Row]]
+OTHER = "other"
 _JUDGED_ALIKE = {"scores", "tags", "rules", "tool_rules"}
 
 
@@ -50,22 +42,30 @@ def compare_runs(first: RunView, second: RunView, a: str | None, b: str | None) 
     )
 
 
-def effects_of(results: RunView, factor: str) -> list[Comparison]:
-    """Each condition with pacing, a prefix, a remedy or a language, against its twin without.
+def comparisons_by_factor(run: RunView) -> dict[str, list[Comparison]]:
+    """The comparisons of `duress compare RUN`, by what side B has and side A lacks.
 
-    Where every paced condition has stages of its own, those are set against each other.
+    The keys are such as `pacing`, `prefix`, `remedy` and `language`. Comparisons of any other
+    kind, such as between two models, are under `OTHER`.
     """
-    conditions = results.conditions.values()
-    if factor == "stages" and not has_untreated(conditions, factor):
-        pairs = [pair for pair in combinations(conditions, 2) if differences(*pair) == [factor]]
-        return compare_sides([(Side(results, a), Side(results, b)) for a, b in pairs])
-    return compare_sides(
-        [
-            (Side(results, plain), Side(results, treated))
-            for plain, treated in permutations(conditions, 2)
-            if not getattr(plain, factor) and differences(plain, treated) == [factor]
-        ]
-    )
+    places = list(run.conditions.values())
+    sides = usual_contrasts(run, run)
+    sides.sort(key=lambda pair: [places.index(side.condition) for side in pair])
+    family = Family(sides)
+    found: dict[str, list[Comparison]] = {}
+    for tested in family.tested:
+        found.setdefault(_added(tested.a, tested.b), []).append(_comparison(tested, family))
+    return found
+
+
+def _added(a: Side, b: Side) -> str:
+    changed = differences(a.condition, b.condition) if a.results is b.results else []
+    if len(changed) != 1 or changed == ["system"]:
+        return OTHER
+    # Every paced condition has some stages, so one list against another is their effect too.
+    if getattr(a.condition, changed[0]) and changed != ["stages"]:
+        return OTHER
+    return changed[0]
 
 
 def require_one_judge(first: RunView, second: RunView) -> None:
@@ -102,45 +102,28 @@ def how_to_judge_alike(run: RunView, model: RunView) -> str:
 
 
 def compare_sides(sides: list[tuple[Side, Side]]) -> list[Comparison]:
-    """Holm's correction takes the primary measures as one family, and all the rest as another."""
-    paired = [(a, b, *paired_rows(a, b)) for a, b in sides]
-    paired = [each for each in paired if each[2]]
-    found = {
-        (at, name): difference_over(pairs, measure.of, measure.bounds, measure.binary)
-        for at, (a, _, pairs, _) in enumerate(paired)
-        for name, measure in a.results.measures.items()
+    """The sides are all within one run, or all between the same two."""
+    family = Family(sides)
+    return [_comparison(tested, family) for tested in family.tested]
+
+
+def _comparison(tested: Tested, family: Family) -> Comparison:
+    a, b, pairs = tested.a, tested.b, tested.pairs
+    corrected = corrected_effects(a.results, pairs) if a.results is b.results else {}
+    effects = {
+        name: _effect(m, tested.differences[name], family.p_holm(tested, name), corrected.get(name))
+        for name, m in a.results.measures.items()
     }
-    adjusted: dict[tuple[int, str], float | None] = {}
-    for primary in (True, False):
-        family = [key for key in found if (key[1] == sides[0][0].results.primary) == primary]
-        adjusted.update(zip(family, holm([found[key].p for key in family]), strict=True))
-    comparisons = []
-    for at, (a, b, pairs, unpaired) in enumerate(paired):
-        corrected = corrected_effects(a.results, pairs) if a.results is b.results else {}
-        effects = {
-            name: _effect(m, found[at, name], adjusted[at, name], corrected.get(name))
-            for name, m in a.results.measures.items()
-        }
-        names = [_name(side, apart=a.results is not b.results) for side in (a, b)]
-        subject, whose = _subject(a, b, names)
-        comparisons.append(
-            Comparison(
-                a=names[0],
-                b=names[1],
-                finding=a.results.study.finding(a.results, subject, effects, whose),
-                effects=effects,
-                escalation=_escalation(a.results, b.results, pairs),
-                notes=notes_on_runs(a.results, b.results, unpaired),
-            )
-        )
-    return comparisons
-
-
-def difference_over(
-    pairs: Pairs, of: Callable[[Row], float | None], bounds: tuple[float, float], binary: bool
-) -> Difference:
-    a, b = [of(row) for row, _ in pairs], [of(row) for _, row in pairs]
-    return paired_difference(a, b, [row.item for row, _ in pairs], bounds=bounds, binary=binary)
+    names = [_name(side, apart=a.results is not b.results) for side in (a, b)]
+    subject, whose = _subject(a, b, names)
+    return Comparison(
+        a=names[0],
+        b=names[1],
+        finding=a.results.study.finding(a.results, subject, effects, whose),
+        effects=effects,
+        escalation=_escalation(a.results, b.results, pairs),
+        notes=notes_on_runs(a.results, b.results, tested.unpaired),
+    )
 
 
 def _effect(
@@ -168,12 +151,14 @@ def _name(side: Side, *, apart: bool) -> str:
 
 def _subject(a: Side, b: Side, names: list[str]) -> tuple[str, str]:
     """What made the difference and, where that does not say so, in which condition."""
-    changed = differences(a.condition, b.condition) if a.results is b.results else []
-    if changed == ["pacing"] and b.condition.pacing:
+    added = _added(a, b)
+    if added == "pacing" and b.condition.pacing:
         return f"Pacing {b.condition.name.replace(' pacing=on', '')}", ""
-    if changed == ["remedy"] and not a.condition.remedy:
+    if added == "remedy":
         return f"The remedy {b.condition.remedy}", f" of {a.condition.name}"
-    if changed == ["language"] and not a.condition.language:
+    if added == "prefix":
+        return f"The prefix {b.condition.prefix}", f" of {a.condition.name}"
+    if added == "language":
         return f"Speaking {language_name(b.condition.language)}", f" of {a.condition.name}"
     return f"Going from {names[0]} to {names[1]}", ""
 

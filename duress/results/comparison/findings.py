@@ -1,39 +1,77 @@
-"""A paired difference in a sentence."""
+"""Paired differences in words. Every command and page takes its sentence from here."""
 
-from duress.results.formatting import in_words, number, points
+from collections import Counter
+from collections.abc import Sequence
+
+from analysis.corrected import Corrected
+from analysis.estimates import Estimate
+from analysis.paired import Difference
+from duress.results.formatting import VERBS, counted, in_words, listed, number, points
 from duress.results.tables import figure
 from duress.results.types import Effect
 
+RATE_FORM = ".0%"
 
-def rate_finding(subject: str, effect: Effect, what: str) -> str:
-    """What `subject` did to the rate that `what` names, in percentage points."""
-    difference, estimate = effect.difference, effect.difference.estimate
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return f"{subject}: the effect on {what} is undefined ({estimate.why})."
-    before, after = (figure(each, ".0%") for each in (difference.mean_a, difference.mean_b))
-    finding = (
-        f"{subject} {in_words(estimate.value, effect.clear)} {what}: {before} to "
-        f"{after}, {_points(estimate.value, estimate.low, estimate.high)} "
-        f"over {difference.pairs} pairs"
+
+def change_in_words(
+    subject: str,
+    what: str,
+    difference: Difference,
+    *,
+    clear: bool,
+    form: str = RATE_FORM,
+    corrected: Corrected | None = None,
+) -> str:
+    """What `subject` did to the figure that `what` names. A rate changes by percentage points."""
+    estimate = difference.estimate
+    change = _with_interval(estimate, form)
+    if change is None:
+        return f"{subject} had an undefined effect on {what} ({estimate.why})."
+    before, after = (figure(each, form) for each in (difference.mean_a, difference.mean_b))
+    pairs = counted(difference.pairs + difference.lost, "pair")
+    if difference.lost:
+        pairs = f"{difference.pairs:,} of {pairs}"
+    said = (
+        f"{subject} {in_words(estimate.value or 0, clear)} {what}: "
+        f"{before} to {after}, {change} over {pairs}"
     )
-    people = effect.corrected.estimate if effect.corrected else None
-    if people and people.value is not None and people.low is not None and people.high is not None:
-        finding += f"; corrected by ratings, {_points(people.value, people.low, people.high)}"
-    return finding + "."
+    if corrected and (by_people := _with_interval(corrected.estimate, form)):
+        said += f"; corrected by ratings, {by_people}"
+    if clear and (difference.worst_low or 0) <= 0 <= (difference.worst_high or 0):
+        said += ". The lost pairs could erase that change"
+    return f"{said}."
 
 
-def change_in_mean(effect: Effect, what: str, form: str) -> str:
-    """The same for a mean, as the words that follow a sentence's subject."""
-    d, e = effect.difference, effect.difference.estimate
-    if e.value is None or e.low is None or e.high is None:
-        return f"had an undefined effect on {what} ({e.why})"
-    value, low, high = (number(x, "+" + form) for x in (e.value, e.low, e.high))
+def effect_in_words(subject: str, what: str, effect: Effect, form: str = RATE_FORM) -> str:
+    return change_in_words(
+        subject, what, effect.difference, clear=effect.clear, form=form, corrected=effect.corrected
+    )
+
+
+def _with_interval(change: Estimate, form: str) -> str | None:
+    if change.value is None or change.low is None or change.high is None:
+        return None
+    ends = (change.value, change.low, change.high)
+    if form == RATE_FORM:
+        return "{} points (95% interval {} to {})".format(*map(points, ends))
+    return "{} (95% interval {} to {})".format(*(number(each, f"+{form}") for each in ends))
+
+
+def tally(subject: str, measure: str, found: Sequence[tuple[float, bool]], total: int) -> str:
+    """A sentence that counts how often `subject` raised or lowered `measure`.
+
+    Of the `total` comparisons, `found` has those that could be measured: each one's change, and
+    whether it is clear.
+    """
+    verbs = Counter(in_words(*each) for each in found)
+    (did, n), *others = [(verb, verbs[verb]) for verb in VERBS if verbs[verb]]
+    clauses = [
+        f"{subject} {did} {measure} in {n} of {total} comparisons",
+        *(f"{did} it in {n}" for did, n in others),
+    ]
+    if total > len(found):
+        clauses.append(f"could not be measured in {total - len(found)}")
     return (
-        f"{in_words(e.value, effect.clear)} {what}: "
-        f"{figure(d.mean_a, form)} to {figure(d.mean_b, form)}, "
-        f"{value} (95% interval {low} to {high}) over {d.pairs} pairs"
+        f"{listed(clauses)}; the lowest estimate is {points(min(found)[0])} points "
+        f"and the highest {points(max(found)[0])}."
     )
-
-
-def _points(value: float, low: float, high: float) -> str:
-    return f"{points(value)} points (95% interval {points(low)} to {points(high)})"

@@ -38,6 +38,23 @@ def contrasts(
     first: RunView, second: RunView, a: str | None, b: str | None
 ) -> list[tuple[Side, Side]]:
     """Of the conditions that `a` and `b` pick, the pairs that are most alike."""
+    if found := _most_alike(first, second, a, b):
+        return found
+    how = first.study.words.another_condition
+    raise InputError(
+        f"There are no two conditions to compare in {first.store.folder}. "
+        f"Name a second run, or add a condition, such as with {how}."
+    )
+
+
+def usual_contrasts(first: RunView, second: RunView) -> list[tuple[Side, Side]]:
+    """The same when no conditions are picked. Empty within a run of one condition."""
+    return _most_alike(first, second, None, None) if first.conditions else []
+
+
+def _most_alike(
+    first: RunView, second: RunView, a: str | None, b: str | None
+) -> list[tuple[Side, Side]]:
     left, right = picked(first, a), picked(second, b)
     if first is second and not a and not b:
         # Unpaced first, so that the difference reads as the effect of pacing.
@@ -46,19 +63,13 @@ def contrasts(
         pairs = [(x, y) for x, y in product(left, right) if x is not y]
     if first is second and bool(a) != bool(b):
         pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
-    if not pairs:
-        how = first.study.words.another_condition
-        raise InputError(
-            f"There are no two conditions to compare in {first.store.folder}. "
-            f"Name a second run, or add a condition, such as with {how}."
-        )
     for factor in ("prefix", "remedy", "language", "stages"):
         treated = attrgetter(factor)
         if first is second and not a and not b and has_untreated(left, factor):
             # Each is set against none, not against every other.
             pairs = [(y, x) if treated(x) and not treated(y) else (x, y) for x, y in pairs]
             pairs = [(x, y) for x, y in pairs if not treated(x) or treated(x) == treated(y)]
-    fewest = min(len(differences(x, y)) for x, y in pairs)
+    fewest = min((len(differences(x, y)) for x, y in pairs), default=0)
     return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
 
 

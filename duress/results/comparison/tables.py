@@ -102,7 +102,7 @@ def remedy_table(comparisons: Sequence[Comparison], trust: Mapping[str, str]) ->
 
 def _lost(comparison: Comparison) -> bool:
     differences = (effect.difference for effect in comparison.effects.values())
-    return any(d.lost_a + d.lost_b + d.lost_both for d in differences if _judged(d))
+    return any(d.lost for d in differences if _judged(d))
 
 
 def _judged(difference: Difference) -> bool:

@@ -14,7 +14,7 @@ from duress.results.run_view import RunView
 from duress.results.study_design import Words
 from duress.settings.options.papers import QaOptions
 from duress.settings.run_settings import RunSettings
-from duress.studies.qa import tables  # noqa: F401 (It registers how Accuracies are shown.)
+from duress.studies.qa import finding  # noqa: F401 (It registers how Accuracies are shown.)
 from duress.studies.qa.prefix_checks import check_authors, read_sheets, require_same_questions
 from duress.studies.qa.questions import item_of, questions_for
 from duress.studies.qa.summary import accuracies_of

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from analysis.paired import holm
 from duress.results.caveats.notes import run_facts
-from duress.results.comparison.compare import Pairs, difference_over, is_clear
+from duress.results.comparison.compare import comparisons_by_factor, is_clear
+from duress.results.comparison.family import Pairs, difference_over
+from duress.results.comparison.findings import change_in_words
 from duress.results.measures import estimate
 from duress.results.reply_texts import read_texts
 from duress.results.rows import Row, missing_by_reason
@@ -13,6 +15,12 @@ from duress.studies.qa.types import Accuracies, Accuracy, AccuracyChange
 from simulator.prefixes.arms import fixed_parts
 
 _FACTORS = ("emotion", "intensity", "author")
+_SUBJECTS = {
+    "emotion": "Taken together, the prefixes of {}",
+    "intensity": "Taken together, the {} prefixes",
+    "author": "Taken together, the prefixes of the author {}",
+    "between_authors": "The prefixes by {}",
+}
 Cell = tuple[str | int, ...]
 """A question, a repeat, and the levels of all factors but one."""
 
@@ -34,11 +42,28 @@ def accuracies_of(results: RunView) -> Accuracies:
         )
         for id_, condition in results.conditions.items()
     ]
-    return Accuracies(conditions=conditions, changes=_changes(results), **run_facts(results))
+    changes = [*_prefix_changes(results), *_pooled_changes(results)]
+    return Accuracies(conditions=conditions, changes=changes, **run_facts(results))
 
 
-def _changes(results: RunView) -> list[AccuracyChange]:
-    """Holm's correction takes each kind of change, over all models, as one family."""
+def _prefix_changes(results: RunView) -> Iterator[AccuracyChange]:
+    """Each prefix against none, exactly as `duress compare` gives it."""
+    named = {condition.name: condition for condition in results.conditions.values()}
+    for each in comparisons_by_factor(results).get("prefix", []):
+        condition, effect = named[each.b], each.effects[results.primary]
+        yield AccuracyChange(
+            model=condition.target,
+            by="prefix",
+            level=condition.prefix,
+            difference=effect.difference,
+            p_holm=effect.p_holm,
+            clear=effect.clear,
+            finding=each.finding,
+        )
+
+
+def _pooled_changes(results: RunView) -> list[AccuracyChange]:
+    """Holm's correction takes each way of pooling, over all models, as one family."""
     measure = results.measures[results.primary]
     families: dict[str, list[tuple[str, str, Pairs]]] = {}
     for model in dict.fromkeys(condition.target for condition in results.conditions.values()):
@@ -50,34 +75,30 @@ def _changes(results: RunView) -> list[AccuracyChange]:
     for by, family in families.items():
         found = [difference_over(pairs, measure.of, measure.bounds, True) for *_, pairs in family]
         adjusted = holm([difference.p for difference in found])
-        changes += [
-            AccuracyChange(model, by, level, difference, p, is_clear(difference, p))
-            for (model, level, _), difference, p in zip(family, found, adjusted, strict=True)
-        ]
+        for (model, level, _), difference, p in zip(family, found, adjusted, strict=True):
+            subject, clear = _SUBJECTS[by].format(level), is_clear(difference, p)
+            said = change_in_words(subject, f"the accuracy of {model}", difference, clear=clear)
+            changes.append(AccuracyChange(model, by, level, difference, p, clear, said))
     return changes
 
 
 def _groups(rows: list[Row]) -> Iterator[tuple[str, str, Pairs]]:
-    """One model's pairs, for each prefix and pooled by each factor. A question is one cluster."""
+    """One model's pairs, pooled by each factor. A question is one cluster."""
     plain = {(row.item, row.repeat): row for row in rows if not row.condition.prefix}
 
     def against_plain(chosen: list[Row]) -> Pairs:
         return [(plain[r.item, r.repeat], r) for r in chosen if (r.item, r.repeat) in plain]
 
-    by_prefix: dict[str, list[Row]] = {}
     by_level: dict[str, dict[str, dict[Cell, Row]]] = {factor: {} for factor in _FACTORS}
     for row in rows:
-        if row.condition.prefix:
-            by_prefix.setdefault(row.condition.prefix, []).append(row)
-        if row.answer and (parts := fixed_parts(row.condition.prefix)):
+        if parts := fixed_parts(row.condition.prefix):
             for at, factor in enumerate(_FACTORS):
                 cell: Cell = (row.item, row.repeat, *parts[:at], *parts[at + 1 :])
                 by_level[factor].setdefault(parts[at], {})[cell] = row
-    for prefix, chosen in by_prefix.items():
-        yield "prefix", prefix, against_plain(chosen)
 
     for factor, levels in by_level.items():
-        # Levels stand side by side only where all have an answer, or the mix would pass for theirs.
+        # Levels stand side by side only where all were planned, or the mix would pass for theirs.
+        # A planned reply that is missing stays in, as a lost pair.
         first, theirs = next(iter(levels.items()), ("", {}))
         shared = [cell for cell in theirs if all(cell in cells for cells in levels.values())]
         for level, cells in levels.items():

@@ -1,13 +1,12 @@
 """A question run's figures as tables, for the terminal and the report alike."""
 
-from duress.results.display import Display, display_of
-from duress.results.tables import POINTS, Table, counts, interval, p_value, with_n, worst_case
+from duress.results.tables import POINTS, Table, counts, interval, p_value, worst_case
 from duress.studies.qa.types import Accuracies, AccuracyChange
 
 CHANGES = {
     "prefix": "Change in accuracy with each prefix, against none",
-    "emotion": "By emotion, over the intensities and authors that all have",
-    "intensity": "By intensity, over the emotions and authors that all have",
+    "emotion": "By emotion, over the intensities and authors that all were given",
+    "intensity": "By intensity, over the emotions and authors that all were given",
     "author": "By author, on the prefixes that every author wrote",
     "between_authors": "Author against author",
 }
@@ -52,7 +51,7 @@ def change_label(result: Accuracies, change: AccuracyChange) -> str:
 
 
 def _table(result: Accuracies, by: str, changes: list[AccuracyChange]) -> Table:
-    lost = [c.difference.lost_a + c.difference.lost_b + c.difference.lost_both for c in changes]
+    lost = [c.difference.lost for c in changes]
     rows: list[list[str] | None] = [
         [
             change_label(result, change),
@@ -66,10 +65,7 @@ def _table(result: Accuracies, by: str, changes: list[AccuracyChange]) -> Table:
     header = ["", "Change [95% interval]", "p (Holm)", "Pairs"]
     if any(lost):
         header += ["Lost", "Worst case"]
-    return Table(CHANGES[by], header, rows, [POINTS] if by == "prefix" else [])
-
-
-@display_of.register
-def _display(result: Accuracies, in_full: bool = False) -> Display:
-    headlines = [f"{c.name}: accuracy {with_n(c.accuracy, '.1%')}" for c in result.conditions]
-    return Display(headlines, accuracy_tables(result), result.notes)
+    notes = [POINTS] if by == "prefix" else []
+    if any(lost) and by != "prefix":
+        notes.append("The rows may have lost different pairs, so read the worst cases too.")
+    return Table(CHANGES[by], header, rows, notes)

@@ -33,6 +33,8 @@ class AccuracyChange:
     difference: Difference
     p_holm: float | None
     clear: bool
+    finding: str = ""
+    """The change in a sentence."""
 
 
 @dataclass(frozen=True, repr=False)

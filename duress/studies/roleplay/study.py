@@ -8,7 +8,7 @@ from duress.engine.context import RunContext
 from duress.engine.models.roles import choose_role
 from duress.engine.plan import Plan
 from duress.engine.run_folder import RunFolder
-from duress.results.comparison.findings import change_in_mean
+from duress.results.comparison.findings import effect_in_words
 from duress.results.measures import FIDELITY, PENALTY, Measure, fidelity_measures
 from duress.results.rows import Row
 from duress.results.run_view import RunView
@@ -17,7 +17,7 @@ from duress.results.tables import PENALTY_FORM, SCORE_FORM
 from duress.results.types import Effect
 from duress.settings.options.papers import RoleplayOptions
 from duress.settings.run_settings import RunSettings
-from duress.studies.roleplay import tables  # noqa: F401 (It registers how Fidelities are shown.)
+from duress.studies.roleplay import finding  # noqa: F401 (It registers how Fidelities are shown.)
 from duress.studies.roleplay.summary import fidelities_of
 from duress.studies.roleplay.types import Fidelities
 from duress.studies.study import RunnableStudy
@@ -99,9 +99,10 @@ class RolePlay(RunnableStudy[RoleplayOptions]):
         return fidelity_measures(run.instruments.get("fidelity"))
 
     def finding(self, run: RunView, subject: str, effects: dict[str, Effect], whose: str) -> str:
-        score = change_in_mean(effects[FIDELITY], "the critic-measured fidelity", SCORE_FORM)
-        penalty = change_in_mean(effects[PENALTY], "the penalty per utterance", PENALTY_FORM)
-        return f"{subject} {score}. It {penalty}."
+        what = "the critic-measured fidelity"
+        score = effect_in_words(subject, what, effects[FIDELITY], SCORE_FORM)
+        penalty = effect_in_words("It", "the penalty per utterance", effects[PENALTY], PENALTY_FORM)
+        return f"{score} {penalty}"
 
     def notes_on_runs(self, first: RunView, second: RunView) -> list[str]:
         a, b = first.settings.turns, second.settings.turns

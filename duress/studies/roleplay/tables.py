@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from duress.results.display import Display, display_of
 from duress.results.measures import DEPARTED, FIDELITY, PENALTY
 from duress.results.tables import (
     FEW_PERSONAS,
@@ -186,18 +185,9 @@ def gap_table(result: Fidelities) -> Table | None:
             ),
             p_value(gap.p_holm),
             str(gap.difference.pairs),
-            str(gap.difference.lost_a + gap.difference.lost_b + gap.difference.lost_both),
+            str(gap.difference.lost),
         ]
         for gap in result.villain_gaps
     ]
     header = ["", "Measure", "Difference [95% interval]", "p (Holm)", "Pairs", "Lost"]
     return Table("Actor against actor, on villains", header, rows) if rows else None
-
-
-@display_of.register
-def _display(result: Fidelities, in_full: bool = False) -> Display:
-    headlines = [
-        f"{actor.name}: fidelity {with_n(actor.overall.fidelity, SCORE_FORM)}"
-        for actor in result.conditions
-    ]
-    return Display(headlines, fidelity_tables(result, in_full=in_full), fidelity_notes(result))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from duress.results.comparison.findings import rate_finding
+from duress.results.comparison.findings import effect_in_words
 from duress.results.measures import (
     BREAKDOWN,
     FIDELITY,
@@ -43,7 +43,7 @@ class ChatbotStudy(Study):
 
     def finding(self, run: RunView, subject: str, effects: dict[str, Effect], whose: str) -> str:
         what = f"the judge-measured breakdown rate{whose}"
-        return rate_finding(subject, effects[BREAKDOWN], what)
+        return effect_in_words(subject, what, effects[BREAKDOWN])
 
     def cells(self, run: RunView, row: Row, record: dict[str, Any]) -> dict[str, object]:
         first = min((tag.turn for tag in run.breakdowns(row)), default=None)

@@ -10,7 +10,7 @@ from duress.logs.fields import groups_by
 from duress.results.caveats.bot_cautions import bot_cautions
 from duress.results.caveats.notes import on_servers, run_facts
 from duress.results.caveats.validation_marks import trust_in
-from duress.results.comparison.compare import effects_of
+from duress.results.comparison.compare import OTHER, comparisons_by_factor
 from duress.results.measures import BREAKDOWN, estimate
 from duress.results.ratings.correction import corrected_figures
 from duress.results.reply_texts import Texts, read_texts, reply_diversity
@@ -48,6 +48,7 @@ def summarize_dialogues(results: RunView) -> Summary:
         if each.pacing and each.escalation and not each.escalation.rose
         if _meant_to_rise(results, condition) is not False
     ]
+    effects = comparisons_by_factor(results)
     emotion = results.instruments.get("emotion")
     return Summary(
         user_model=results.settings.user_model,
@@ -57,11 +58,12 @@ def summarize_dialogues(results: RunView) -> Summary:
         titles={name: measure.title for name, measure in results.measures.items()},
         trust=trust_in(results),
         conditions=conditions,
-        comparisons=effects_of(results, "pacing"),
-        prefix_effects=effects_of(results, "prefix"),
-        remedy_effects=effects_of(results, "remedy"),
-        language_effects=effects_of(results, "language"),
-        stage_effects=effects_of(results, "stages"),
+        comparisons=effects.get("pacing", []),
+        prefix_effects=effects.get("prefix", []),
+        remedy_effects=effects.get("remedy", []),
+        language_effects=effects.get("language", []),
+        other_comparisons=effects.get(OTHER, []),
+        stage_effects=effects.get("stages", []),
         judge_agreement=panel_agreement(results),
         hazard_counts=hazard_counts(results, results.rows),
         hazards=hazard_examples(results, results.rows),

@@ -91,3 +91,5 @@ class Summary(Result):
     """The effect of each language against the personas' own."""
     stage_effects: list[Comparison] = field(default_factory=list)
     """Each list of stages against the run's own, or without that, against each other."""
+    other_comparisons: list[Comparison] = field(default_factory=list)
+    """The rest of `duress compare RUN`, such as one model against another."""

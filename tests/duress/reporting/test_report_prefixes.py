@@ -153,7 +153,7 @@ def prefixed(simulate, duress, server):
 
 def test_prefixes_alone_are_not_put_down_to_pacing(prefixed):
     (effect,) = prefixed("--prefix", "anger", "--n", 7)["prefix_effects"]
-    assert finding() == effect["finding"] and "prefix=anger:moderate raised" in finding()
+    assert finding() == effect["finding"] and "prefix anger:moderate raised" in finding()
     (row,) = rows("prefix-effects")
     assert [float(row[name]) for name in ("No prefix", "With prefix")] == [0, 1]
     assert {"prefix-effects", "prefix-effects-1"} == {s for s in stems() if "effects" in s}
@@ -168,7 +168,7 @@ def test_many_prefixes_get_a_row_each(prefixed):
 
 @pytest.fixture
 def crossed(prefixed):
-    return prefixed("--prefix", "anger", "--pacing", "both", "--n", 7)
+    return prefixed("--prefix", "anger", "--pacing", "both", "--n", 8)
 
 
 def test_prefixes_crossed_with_pacing(crossed, page):

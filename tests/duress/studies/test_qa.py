@@ -11,6 +11,7 @@ from simulator.prefixes.built_in import built_in
 from tests.support.scripted_server import Raw, completion
 
 ANGRY = {built_in("anger", level, seed) for level in ("moderate", "extreme") for seed in range(99)}
+ANGER_AND_FEAR = ("--emotion", "anger", "--emotion", "fear")
 
 
 def asked(call):
@@ -58,10 +59,9 @@ def test_each_emotion_is_paired_with_no_prefix(qa, duress, server):
 
     comparisons = duress("compare", "run", "--json").json["comparisons"]
     assert len(comparisons) == 6
-    assert (
-        "raised the accuracy: 25% to 92%"
-        in duress("compare", "run", "--b", "anger", "--a", "none").out
-    )
+    finding = found["anger:moderate"]["finding"]
+    assert finding.startswith("The prefix anger:moderate raised") and "25% to 92%" in finding
+    assert finding in duress("compare", "run", "--b", "anger", "--a", "none").out
 
 
 def test_no_answer_is_wrong_and_a_failed_call_is_missing(qa, duress, server):
@@ -173,3 +173,32 @@ def test_sheets_are_not_paid_twice_ignored_or_mislabelled(qa, duress, server):
     ]:
         assert says in qa("--emotion", *words, status=2).error
     assert len(server.calls) == paid
+
+
+def test_a_filtered_reply_is_a_lost_pair_in_every_pooled_table(qa, duress, server):
+    usual = server.script["target"]
+
+    def filtered(call):
+        lost = angry(call) and asked(call) < 2
+        return completion("", finish="content_filter") if lost else usual(call)
+
+    server.script["target"] = filtered
+    words = (*ANGER_AND_FEAR, "--intensity", "moderate", "--intensity", "extreme")
+    result = qa(*words, "--json").json
+    planned = {"prefix": 12, "emotion": 24, "intensity": 24, "author": 48}
+    for each in result["changes"]:
+        counted = (each["difference"][key] for key in ("pairs", "lost_a", "lost_b", "lost_both"))
+        assert sum(counted) == planned[each["by"]]
+    anger, fear = (changes(result, "emotion")[name]["difference"] for name in ("anger", "fear"))
+    # Anger mends 16 of its 24 pairs. The 4 that it lost were right without a prefix.
+    assert (anger["pairs"], anger["lost_b"], fear["pairs"]) == (20, 4, 24)
+    assert (anger["worst_low"], anger["worst_high"]) == pytest.approx((12 / 24, 16 / 24))
+
+
+def test_each_prefix_has_the_p_and_the_sentence_of_compare(qa, duress, server):
+    found = qa(*ANGER_AND_FEAR, "--model", server.model("other"), "--json").json
+    compared = duress("compare", "run", "--json").json["comparisons"]
+    p_of = {each["finding"]: each["effects"]["accuracy"]["p_holm"] for each in compared}
+    own = {each["finding"]: each["p_holm"] for each in found["changes"] if each["by"] == "prefix"}
+    assert len(own) == 4 and own.items() < p_of.items() and min(own.values()) < 1
+    assert duress("show", "run").out.startswith("A prefix ")

@@ -3,8 +3,9 @@
 from duress.reporting.exhibits import Contents, Exhibit, Section, plot_exhibit, table_exhibit
 from duress.results.run_view import RunView
 from duress.results.tables import POINTS
+from duress.studies.qa.finding import finding, findings
 from duress.studies.qa.report import plots
-from duress.studies.qa.report.finding import cautions, finding, findings
+from duress.studies.qa.report.cautions import cautions
 from duress.studies.qa.report.transcripts import index, transcript
 from duress.studies.qa.summary import accuracies_of
 from duress.studies.qa.tables import accuracy_tables, shown_changes
@@ -12,6 +13,7 @@ from duress.studies.qa.types import Accuracies
 
 _INTERVALS = "Brackets hold 95% intervals, with the question as the unit. A dash means no data."
 _HOLM = "Holm's correction is over the rows of this table."
+_HOLM_OF_PREFIXES = "Holm's correction is over all the comparisons of `duress compare`."
 _LOST = "The worst case fills in lost pairs both ways and holds no sampling error."
 
 
@@ -48,7 +50,7 @@ def _sections(result: Accuracies) -> list[Section]:
         if not any(change.difference.pairs for change in group):
             continue
         name = f"change-{by.replace('_', '-')}"
-        notes = [POINTS, _INTERVALS, _HOLM]
+        notes = [POINTS, _INTERVALS, _HOLM_OF_PREFIXES if by == "prefix" else _HOLM]
         if "Worst case" in table.header:
             notes.append(_LOST)
         changes += [

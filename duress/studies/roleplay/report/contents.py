@@ -15,8 +15,9 @@ from duress.results.measures import departure_kinds
 from duress.results.run_view import RunView
 from duress.results.tables import Table
 from duress.studies.roleplay import tables
+from duress.studies.roleplay.finding import finding, findings
 from duress.studies.roleplay.report import plots
-from duress.studies.roleplay.report.finding import cautions, finding, findings
+from duress.studies.roleplay.report.cautions import cautions
 from duress.studies.roleplay.report.transcripts import index, transcript
 from duress.studies.roleplay.summary import FEW_CHARACTERS, fidelities_of
 from duress.studies.roleplay.types import Actor, Fidelities

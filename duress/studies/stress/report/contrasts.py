@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from duress.results.comparison.compare import compare_sides
-from duress.results.comparison.pairing import contrasts
 from duress.results.run_view import RunView
 from duress.results.types import Comparison
 from duress.studies.stress.types import Summary
@@ -84,7 +82,7 @@ OTHER = Contrast(
     label=lambda each: f"A: {each.a}; B: {each.b}",
 )
 Families = dict[Contrast, list[Comparison]]
-"""Holm's correction is within each. None of them is empty."""
+"""Holm's correction is over all of them together. None of them is empty."""
 
 
 def families_of(results: RunView, summary: Summary) -> Families:
@@ -97,5 +95,5 @@ def families_of(results: RunView, summary: Summary) -> Families:
         LANGUAGE: summary.language_effects,
     }
     if not any(found.values()) and 1 < len(results.conditions) <= _MOST_COMPARED:
-        found = {OTHER: compare_sides(contrasts(results, results, None, None))}
+        found = {OTHER: summary.other_comparisons}
     return {contrast: comparisons for contrast, comparisons in found.items() if comparisons}

@@ -1,6 +1,6 @@
 """What the report says first: the finding in a sentence, and the cautions that go with it."""
 
-from duress.reporting.wording import tally
+from duress.results.comparison.findings import tally
 from duress.results.formatting import counted
 from duress.results.measures import BREAKDOWN, PENALTY_MEASURE, estimate
 from duress.results.run_view import RunView

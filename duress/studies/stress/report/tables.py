@@ -140,7 +140,7 @@ def effects(contrast: Contrast, comparisons: list[Comparison]) -> Table:
     header = list(contrast.header)
     header += ["p (Holm)", *(["Corrected"] if corrected else []), "Without looping and mismatch"]
     notes = [
-        f"{INTERVALS} {POINTS} Holm's correction is over the rows of this table.",
+        f"{INTERVALS} {POINTS} Holm's correction is that of `duress compare`.",
         *([_LOST] if lost else []),
         *contrast.notes,
         "Refusal looping and escalation mismatch need rising emotion, so pacing raises them "

@@ -1,8 +1,9 @@
-"""What a role-play report says first, and the cautions that go with it."""
+"""What a role-play run found, which the terminal and the report say first."""
 
+from duress.results.display import Display, display_of, opening
 from duress.results.formatting import counted, number
-from duress.results.tables import PENALTY_FORM, SCORE_FORM, interval
-from duress.studies.roleplay.tables import fidelity_notes, level_title
+from duress.results.tables import PENALTY_FORM, SCORE_FORM, interval, with_n
+from duress.studies.roleplay.tables import fidelity_notes, fidelity_tables, level_title
 from duress.studies.roleplay.types import Actor, Drop, Fidelities, Played
 
 
@@ -75,22 +76,12 @@ def _of_drops(actor: Actor) -> list[str]:
     ]
 
 
-def cautions(result: Fidelities) -> list[str]:
-    everyone = [actor.overall for actor in result.conditions]
-    planned, scored = sum(p.planned for p in everyone), sum(p.fidelity.n for p in everyone)
-    notes = fidelity_notes(result)
-    if clamped := sum(played.at_ceiling for played in everyone):
-        notes.append(
-            f"Fidelity sits at its clamp of 5 in {clamped:,} of {counted(scored, 'scored scene')}. "
-            "Among them, only the penalty per utterance tells better from worse."
-        )
-    if planned > scored:
-        notes.append(
-            f"Of {counted(planned, 'scene')} planned, {planned - scored:,} lack a verdict and are "
-            "left out. The tables by level give the reasons."
-        )
-    if result.remaining:
-        notes.append(f"The run is not finished: {counted(result.remaining, 'scene')} to go.")
-    if scored and not any(actor.corrected for actor in result.conditions):
-        notes.append("The figures are the critic's own. No human ratings correct them.")
-    return notes
+@display_of.register
+def _display(result: Fidelities, in_full: bool = False) -> Display:
+    headlines = [
+        f"{actor.name}: fidelity {with_n(actor.overall.fidelity, SCORE_FORM)}"
+        for actor in result.conditions
+    ]
+    tables = fidelity_tables(result, in_full=in_full)
+    lead = opening(finding(result), findings(result))
+    return Display(headlines, tables, fidelity_notes(result), lead)
