@@ -86,7 +86,7 @@ def tag_agreement(
     cells = np.bincount(2 * said + true, minlength=4).astype(np.float64)
     return TagAgreement(
         rate(true[said].tolist()) if said.any() else undefined(0, "the judge tagged nothing"),
-        rate(said[true].tolist()) if true.any() else undefined(0, "people tagged nothing"),
+        rate(said[true].tolist()) if true.any() else undefined(0, "the raters tagged nothing"),
         _kappa(cells, seed),
     )
 

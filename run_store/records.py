@@ -299,7 +299,7 @@ class Draw(Record):
 
 
 class Rating(Record):
-    """What one person said of one dialogue. An absent key is a question left open."""
+    """What one rater said of one dialogue. An absent key is a question left open."""
 
     dialogue: str
     rater: str

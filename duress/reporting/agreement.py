@@ -37,7 +37,9 @@ def agreement_exhibits(results: RunView) -> Iterator[Exhibit | None]:
         return
     signed = signature(results)
     svg = judge_against_people(results, signed)
-    yield plot_exhibit("judge-against-people", "The judge's scores against the raters'", svg)
+    by_models = agreement.raters.keys() & set(agreement.model_raters)
+    name = "judge-against-model-raters" if by_models else "judge-against-people"
+    yield plot_exhibit(name, "The judge's scores against the raters'", svg)
     for number, table in enumerate(agreement_tables(agreement), 1):
         notes = agreement.notes if number == 1 else []
         folded = len(table.rows) > OPEN_ROWS

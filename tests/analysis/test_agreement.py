@@ -184,7 +184,7 @@ def test_perfect_tagging_of_a_few_is_not_certainty():
 def test_a_tag_never_given_has_no_precision_or_no_recall():
     silent = tag_agreement(*from_counts(8, 2, 0, 0))
     assert (silent.precision.why, silent.recall.value) == ("the judge tagged nothing", 0)
-    assert tag_agreement(*from_counts(8, 0, 2, 0)).recall.why == "people tagged nothing"
+    assert tag_agreement(*from_counts(8, 0, 2, 0)).recall.why == "the raters tagged nothing"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from duress.settings.options.reading import AgreeOptions
 
 
 def register(commands: Commands) -> None:
-    text = "how well a judge agrees with people"
+    text = "how well a judge agrees with raters"
     add_command(commands, "agree", text, _run, AgreeOptions)
 
 
@@ -21,5 +21,6 @@ def _run(args: argparse.Namespace) -> None:
     if args.json:
         print_json(result)
     else:
-        say(display_of(result).headlines[0])
+        for line in display_of(result).headlines:
+            say(line)
         print_tables(result, result.signatures)

@@ -7,10 +7,15 @@ from duress.settings.options.shared import ReadOptions
 
 
 def register(commands: Commands) -> None:
-    parser = add_command(commands, "annotate", "blind rating of a random sample by people", _run)
+    parser = add_command(commands, "annotate", "blind rating of a random sample", _run)
     add_options(parser, ReadOptions)
     add = parser.add_argument
-    add("--rater", metavar="NAME", default="", help="who rates; the same name resumes")
+    add(
+        "--rater",
+        metavar="NAME",
+        default="",
+        help="who rates (model:NAME for a model); the same name resumes",
+    )
     add("--n", type=int, help="dialogues to rate (default: the sample drawn before, else 70)")
     add("--seed", type=int, help="for the first draw (default: the run's seed)")
     where = parser.add_mutually_exclusive_group().add_argument

@@ -1,4 +1,4 @@
-"""How well a judge agrees with people, or with another judge."""
+"""How well a judge agrees with raters, or with another judge."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,8 @@ from statistics import fmean
 
 from analysis.corrected import Corrected
 from duress.ratings.agreement.between_sheets import agree_files
-from duress.ratings.agreement.measures import Question, measure_agreement
+from duress.ratings.agreement.measures import measure_agreement
+from duress.ratings.agreement.question import Question
 from duress.ratings.agreement.types import Agreement, CorrectedFigure
 from duress.ratings.form import form_for
 from duress.ratings.sheets.importer import import_ratings
@@ -20,11 +21,13 @@ from duress.results.ratings.correction import (
     corrected_figures,
     drawn_at_random,
 )
+from duress.results.ratings.raters import model_notes, reference_raters, reference_ratings
 from duress.results.ratings.values import answers_to
 from duress.results.run_view import RunView, require_ratable
 from duress.results.signature import signature
 from duress.settings.options.reading import AgreeOptions
 from run_store.errors import InputError
+from run_store.records import Rating
 
 
 def agree_in_run(results: RunView, options: AgreeOptions) -> Agreement:
@@ -47,40 +50,43 @@ def agree_in_run(results: RunView, options: AgreeOptions) -> Agreement:
 
 
 def agree_without_run(options: AgreeOptions) -> Agreement:
-    """Compare a sheet of a judge's verdicts with sheets of human ratings."""
+    """Compare a sheet of a judge's verdicts with sheets of ratings."""
     path = options.source
     if not path.exists():
         raise InputError(f"{path} does not exist. Name a run, or a sheet of verdicts.")
     if options.judge_model or options.against or options.replace:
         raise InputError("--judge-model, --against and --replace need a run. Leave them out.")
     if not options.ratings:
-        raise InputError(f"{path} is not a run, so name a sheet of people's ratings after it.")
+        raise InputError(f"{path} is not a run, so name a sheet of ratings after it.")
     return agree_files(path, options.ratings)
 
 
 def agreement_of(results: RunView) -> Agreement | None:
     """The run's judge against its stored ratings. None without ratings."""
-    questions = _questions(results)
+    ratings = results.store.ratings()
+    questions = _questions(results, ratings)
     if not questions:
         return None
     found = dataclasses.replace(
-        measure_agreement(results.judge or "", questions),
+        measure_agreement(results.judge or "", questions, reference_raters(ratings)),
         corrected=dict(_corrected_by_condition(results)),
         corrected_effects=dict(_corrected_pacing_effects(results)),
         trust=trust_in(results),
         signatures=[signature(results)],
     )
-    return dataclasses.replace(found, notes=list(_notes(results, found)))
+    return dataclasses.replace(
+        found, notes=[*model_notes(ratings), *found.notes, *_notes(results, found)]
+    )
 
 
 def rated_pairs(results: RunView) -> dict[str, list[tuple[float, float]]]:
-    """For each dimension, (judge, mean of people) for the dialogues that have both."""
-    points = {q.name: list(q.points().values()) for q in _questions(results) if not q.binary}
+    """For each dimension, (judge, mean of the raters) for the dialogues that have both."""
+    questions = _questions(results, reference_ratings(results.store.ratings()))
+    points = {q.name: list(q.points().values()) for q in questions if not q.binary}
     return {name: found for name, found in points.items() if found}
 
 
-def _questions(results: RunView) -> list[Question]:
-    ratings = results.store.ratings()
+def _questions(results: RunView, ratings: Sequence[Rating]) -> list[Question]:
     return [
         Question(name, measure.title, measure.binary, _verdicts(results, name), answers)
         for name, measure in results.measures.items()
@@ -113,7 +119,7 @@ def _between_judges(first: RunView, second: RunView) -> Agreement:
     ]
     same = form_for(first) == form_for(second)
     return dataclasses.replace(
-        measure_agreement(first.judge or "", questions, against=other),
+        measure_agreement(first.judge or "", questions, {other}, against=other),
         trust=trust_in(first),
         notes=[] if same else ["The two judges were given different rubrics."],
         signatures=[signature(first), signature(second)],
@@ -151,14 +157,14 @@ def _with_judge_figures(
 
 
 def _notes(results: RunView, found: Agreement) -> Iterator[str]:
-    ratings, draws = results.store.ratings(), results.store.draws()
+    ratings, draws = reference_ratings(results.store.ratings()), results.store.draws()
     for kind, command, rated in (("scores", "judge", found.scores), ("tags", "tag", found.tags)):
         if rated and kind not in results.instruments and not results.study.has_critic:
             yield f"The judge has given no {kind} yet: run `duress {command} RUN`."
     if results.study.has_critic and FIDELITY in found.scores:
         yield (
             "The critic's fidelity comes from a formula that rises with the number of utterances, "
-            "while people give theirs outright. Expect a bias: corrected fidelity follows them."
+            "while raters give theirs outright. Expect a bias: corrected fidelity follows them."
         )
     if len(found.raters) == 1:
         yield "With one rater there is no ceiling: a second would show how far raters agree."

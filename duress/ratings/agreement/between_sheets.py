@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from duress.ratings.agreement.measures import Question, measure_agreement
+from duress.ratings.agreement.measures import measure_agreement
+from duress.ratings.agreement.question import Question
 from duress.ratings.agreement.types import Agreement, Unmatched
 from duress.ratings.sheets.cells import is_binary
 from duress.ratings.sheets.importer import ANOTHER_RATER, RatingsByKey, add_ratings, require_ratings
 from duress.ratings.sheets.layouts import DONE, NOTE, Layout, headers, read_layout
 from duress.ratings.sheets.read import Raters, ratings_in
+from duress.results.ratings.raters import is_model, model_notes, reference_raters
 from duress.results.ratings.values import Answers
 from judges.criteria.fidelity import KINDS
 from judges.criteria.rubric import RUBRIC, TAXONOMY
@@ -40,19 +42,20 @@ def agree_files(verdicts: Path, sheets: Sequence[Path]) -> Agreement:
             "Name the judge's file first."
         )
     ids = {rating.dialogue: rating.dialogue for rating in judged.ratings}
-    by_people: RatingsByKey = {}
+    by_raters: RatingsByKey = {}
     raters, unmatched, notes = Raters(), judged.unmatched, judged.notes
     for layout in layouts:
         found = ratings_in(layout, binary, raters=raters, ids=ids, unknown="not rated by the judge")
         require_ratings(found, layout.path)
-        add_ratings(by_people, found.ratings, layout.path, ANOTHER_RATER)
+        add_ratings(by_raters, found.ratings, layout.path, ANOTHER_RATER)
         unmatched += found.unmatched
         notes += found.notes
-    rated = {id_ for id_, _ in by_people}
+    ratings = list(by_raters.values())
+    reference = reference_raters(ratings)
+    rated = {id_ for id_, rater in by_raters if rater in reference}
+    why = "not rated by a model rater" if any(map(is_model, reference)) else "not rated by people"
     locations = {cell.id: cell.place for cell in reversed(first.cells)}
-    unmatched += [
-        Unmatched(id_, locations[id_], "not rated by people") for id_ in ids if id_ not in rated
-    ]
+    unmatched += [Unmatched(id_, locations[id_], why) for id_ in ids if id_ not in rated]
 
     questions = [
         Question(
@@ -60,7 +63,7 @@ def agree_files(verdicts: Path, sheets: Sequence[Path]) -> Agreement:
             _TITLES.get(name, name.replace("_", " ").capitalize()),
             binary[name],
             {id_: by[judges[0]] for id_, by in _answers(name, judged.ratings).items()},
-            _answers(name, list(by_people.values())),
+            _answers(name, ratings),
         )
         for name in binary
     ]
@@ -68,8 +71,9 @@ def agree_files(verdicts: Path, sheets: Sequence[Path]) -> Agreement:
         notes.append(
             f"{verdicts}: not compared, being text or in this file only: {headers(skipped)}."
         )
-    notes += _outlier_notes(questions)
-    return replace(measure_agreement(judges[0], questions), unmatched=unmatched, notes=notes)
+    agreement = measure_agreement(judges[0], questions, reference)
+    notes += [*model_notes(ratings), *agreement.notes, *_outlier_notes(questions)]
+    return replace(agreement, unmatched=unmatched, notes=notes)
 
 
 def _spellings(offered: Sequence[str]) -> dict[str, str]:
@@ -85,9 +89,9 @@ def _kinds(first: Layout, layouts: Sequence[Layout], offered: Sequence[str]) -> 
     """For each column that both sides filled in, whether it is yes-or-no and not a score."""
     binary = {}
     for name in offered:
-        people = [c.text for each in layouts for c in each.cells if c.question == name and c.text]
+        theirs = [c.text for each in layouts for c in each.cells if c.question == name and c.text]
         judge = [cell.text for cell in first.cells if cell.question == name]
-        if people and (kind := is_binary(judge + people)) is not None:
+        if theirs and (kind := is_binary(judge + theirs)) is not None:
             binary[name] = kind
     if not binary:
         raise InputError(
@@ -113,7 +117,7 @@ def _outlier_notes(questions: Sequence[Question]) -> Iterator[str]:
         low, high = min(question.judge.values(), default=0), max(question.judge.values(), default=0)
         far = [
             (id_, rater, value)
-            for id_, by_rater in question.people.items()
+            for id_, by_rater in question.answers.items()
             for rater, value in by_rater.items()
             if low < high and not 2 * low - high <= value <= 2 * high - low
         ]

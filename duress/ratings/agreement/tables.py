@@ -3,12 +3,16 @@
 from collections import Counter
 
 from analysis.agreement import ICC_FORMS
+from analysis.raters import GAP_RATIO
+from duress.ratings.agreement.by_rater import SUMMARY_TAGS, finding_on_raters
 from duress.ratings.agreement.types import Agreement, CorrectedFigure, Disagreement
 from duress.results.display import Display, display_of
 from duress.results.measures import BREAKDOWN, FIDELITY
 from duress.results.tables import Table, figure, interval, legend, marked, with_n
 
 _NAMED_AT_MOST = 20
+_MEASURES_AT_MOST = 4
+_STANDS_OUT = {True: "yes", False: "no", None: "too few to tell"}
 _FORMS = {"1": "one-way", "2": "absolute", "3": "consistency"}
 
 
@@ -18,6 +22,8 @@ def agreement_tables(agreement: Agreement) -> list[Table]:
         _scores(agreement),
         _icc_forms(agreement),
         _tags(agreement),
+        _by_rater(agreement, binary=False),
+        _by_rater(agreement, binary=True),
         _worst(agreement),
         *(
             _corrected(f"{name}, corrected by ratings", figures, agreement, paired=False)
@@ -33,7 +39,8 @@ def agreement_tables(agreement: Agreement) -> list[Table]:
 
 
 def _compared_with(agreement: Agreement) -> str:
-    return agreement.against or "the raters"
+    by_models = agreement.raters.keys() & set(agreement.model_raters)
+    return agreement.against or ("the model raters" if by_models else "the raters")
 
 
 def _if_several_raters(agreement: Agreement, cell: str) -> list[str]:
@@ -100,6 +107,45 @@ def _tags(agreement: Agreement) -> Table:
     return Table(title, header, rows, notes + legend(agreement.trust))
 
 
+def _by_rater(agreement: Agreement, *, binary: bool) -> Table:
+    """Those who stand out come first, then the rest from the furthest to the closest."""
+    by_rater = agreement.tags_by_rater if binary else agreement.scores_by_rater
+    measures = agreement.tags if binary else agreement.scores
+    names = [name for name in SUMMARY_TAGS if name in measures] or list(measures)
+    names, form = names[:_MEASURES_AT_MOST], ".0%" if binary else ".2f"
+    order = sorted(by_rater.items(), key=lambda r: (not r[1].stands_out, -(r[1].gap.value or 0)))
+    rows: list[list[str] | None] = [
+        [
+            rater,
+            _STANDS_OUT[each.stands_out],
+            interval(each.gap, form),
+            figure(each.others_gap.value, form),
+            interval(each.bias, f"+{form}"),
+            *(
+                figure(each.by_measure[name].value if name in each.by_measure else None, ".2f")
+                for name in names
+            ),
+            str(each.gap.n),
+        ]
+        for rater, each in order[:_NAMED_AT_MOST]
+    ]
+    header = ["Rater", "Stands out", "Gap", "Others' gap", "Bias"]
+    header += [f"{measures[name].title} {'kappa' if binary else 'ρ'}" for name in names]
+    if binary:
+        notes = ["Gap is the share of tags that differ. Kappa is with the others' majority."]
+    else:
+        notes = ["Gap is the mean difference in points. Spearman's ρ is with the others' mean."]
+    if any(each.stands_out for each in by_rater.values()):
+        notes.append(
+            f"A rater stands out with a gap of {GAP_RATIO} times the others' or more, beyond "
+            "chance. That rater still counts, and may be careless, stricter, or right."
+        )
+    if more := len(order) - len(rows):
+        notes.append(f"{more} more are listed by --json.")
+    title = f"{'Tags' if binary else 'Scores'}: each rater against the others"
+    return Table(title, [*header, "n"], rows, notes)
+
+
 def _worst(agreement: Agreement) -> Table:
     def row(each: Disagreement) -> list[str]:
         binary = each.measure in agreement.tags
@@ -160,4 +206,6 @@ def _display(agreement: Agreement, in_full: bool = False) -> Display:
     raters = [f"{name} ({count})" for name, count in agreement.raters.items()]
     who = ", ".join(raters) if len(raters) <= 10 else f"{len(raters)} raters"
     headline = f"Items rated by both sides: {agreement.items}. Rated by {who}."
-    return Display([headline], agreement_tables(agreement), agreement.notes)
+    finding = finding_on_raters(agreement)
+    headlines = [headline, finding] if finding else [headline]
+    return Display(headlines, agreement_tables(agreement), agreement.notes)

@@ -9,14 +9,14 @@ from duress.results.display import Result
 
 @dataclass(frozen=True)
 class ScoreAgreement:
-    """The judge's score against the mean of the people who rated the dialogue."""
+    """The judge's score against the mean of the dialogue's raters."""
 
     title: str
     icc: dict[str, Estimate]
     """The six forms. ICC(2,1), absolute agreement, is the headline."""
     spearman: Estimate
     bias: Estimate
-    """Judge minus people."""
+    """Judge minus raters."""
     raw_agreement: Estimate
     alpha: Estimate
     """Krippendorff's interval alpha among the raters: about the best that a judge can reach."""
@@ -26,7 +26,7 @@ class ScoreAgreement:
 
 @dataclass(frozen=True)
 class TypeAgreement:
-    """The judge's tag against the majority of the people who rated the dialogue."""
+    """The judge's tag against the majority of the dialogue's raters."""
 
     title: str
     precision: Estimate
@@ -36,8 +36,24 @@ class TypeAgreement:
     alpha: Estimate
     """Krippendorff's nominal alpha among the raters: about the best that a judge can reach."""
     ties: int
-    """Items on which people split evenly. They count in `alpha` alone."""
+    """Items on which the raters split evenly. They count in `alpha` alone."""
     dropped: int
+
+
+@dataclass(frozen=True)
+class RaterAgreement:
+    """One rater against the others, on scores or on tags. Each n is a number of items."""
+
+    gap: Estimate
+    """The mean absolute difference from another rater. For tags, the share that differ."""
+    others_gap: Estimate
+    """The same between two of the others, on this rater's items."""
+    bias: Estimate
+    """This rater minus the others' mean."""
+    by_measure: dict[str, Estimate]
+    """Spearman's correlation with the others' mean score, or kappa with their majority."""
+    stands_out: bool | None
+    """None where too few items have two other raters."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +85,11 @@ class CorrectedFigure:
 class Agreement(Result):
     judge: str
     against: str | None
-    """The second judge, if the comparison is with one and not with people."""
+    """The second judge, if the comparison is with one and not with raters."""
     raters: dict[str, int]
     """The number of items that each rater rated."""
     items: int
-    """The number of items rated by both the judge and at least one person."""
+    """The number of items rated by both the judge and at least one rater."""
     scores: dict[str, ScoreAgreement]
     tags: dict[str, TypeAgreement]
     worst: list[Disagreement]
@@ -85,3 +101,8 @@ class Agreement(Result):
     trust: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     signatures: list[str] = field(default_factory=list)
+    scores_by_rater: dict[str, RaterAgreement] = field(default_factory=dict)
+    """Each rater against the other raters."""
+    tags_by_rater: dict[str, RaterAgreement] = field(default_factory=dict)
+    model_raters: list[str] = field(default_factory=list)
+    """The raters that are models. They are in `raters` only if no person has rated."""

@@ -37,7 +37,7 @@ def import_ratings(results: RunView, paths: Sequence[Path], *, replace: bool) ->
         if {"judge", "signature"} <= set(layout.columns):
             raise InputError(
                 f"{path} holds the judge's own verdicts, from `duress export`. "
-                "For people's ratings, start from `duress annotate RUN --sheet FILE`."
+                "For ratings, start from `duress annotate RUN --sheet FILE`."
             )
         why = "not a complete dialogue of this run"
         found = ratings_in(
@@ -54,8 +54,8 @@ def import_ratings(results: RunView, paths: Sequence[Path], *, replace: bool) ->
     return total
 
 
-ANOTHER_RATER = "If these are two people, name each in a column called rater"
-_OR_REPLACE = "Add --replace to correct it, or name another person in a column called rater"
+ANOTHER_RATER = "If these are two raters, name each in a column called rater"
+_OR_REPLACE = "Add --replace to correct it, or name another rater in a column called rater"
 
 
 def require_ratings(found: Reading, path: Path) -> None:

@@ -6,6 +6,7 @@ from typing import TypedDict
 from duress.results.caveats.on_logs import notes_on_logs
 from duress.results.caveats.validation_marks import trust_notes
 from duress.results.measures import BREAKDOWN
+from duress.results.ratings.raters import model_notes
 from duress.results.reply_texts import Texts
 from duress.results.run_view import RunView
 from duress.results.signature import signature
@@ -53,6 +54,7 @@ def notes_on(results: RunView) -> list[str]:
     if not all(map(means_english, languages)) and "user_turns" not in results.instruments:
         notes.append(_ROLE_UNCHECKED)
     notes += notes_on_tools(results.rules, results.rows)
+    notes += model_notes(results.store.ratings())
     own = [results.judge, *member_names(results.judge or "")]
     if others := [j for j in results.judges if j not in own and not is_no_judge(j)]:
         notes.append(f"Also judged by {', '.join(others)}: name one with --judge-model.")

@@ -7,6 +7,7 @@ from statistics import fmean
 from analysis.corrected import Corrected, corrected_difference, corrected_mean
 from analysis.estimates import undefined
 from duress.results.measures import Measure
+from duress.results.ratings.raters import reference_ratings
 from duress.results.ratings.sample import design_of, unit_of
 from duress.results.ratings.values import answers_to
 from duress.results.rows import Row
@@ -53,7 +54,7 @@ def drawn_at_random(ratings: Sequence[Rating], draws: Sequence[Draw]) -> list[Ra
 
 
 def _corrected(results: RunView, groups: Sequence[Group]) -> dict[str, Corrected]:
-    ratings = results.store.ratings()
+    ratings = reference_ratings(results.store.ratings())
     if not ratings:
         return {}
     draws, design = results.store.draws(), design_of(results)

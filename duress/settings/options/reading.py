@@ -106,7 +106,7 @@ class CheckOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class AgreeOptions(Options):
-    """How well a judge agrees with people's ratings, or with a second judge."""
+    """How well a judge agrees with raters, or with a second judge, and they with each other."""
 
     source: Path = option(
         REQUIRED,
@@ -115,10 +115,10 @@ class AgreeOptions(Options):
         metavar="RUN|FILE",
     )
     ratings: tuple[Path, ...] = option(
-        (), "People's sheets, which a run then keeps.", positional=True, metavar="RATINGS"
+        (), "Raters' sheets, which a run then keeps.", positional=True, metavar="RATINGS"
     )
     judge_model: str | None = shared.judge_model("Whose verdicts to use.", "the run's judge")
     against: str | None = option(
-        None, "A second judge of the run, which stands in the place of people.", metavar="JUDGE"
+        None, "A second judge of the run, which stands in the place of the raters.", metavar="JUDGE"
     )
     replace: bool = option(False, "Let the sheets change ratings that are already stored.")
