@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 import numpy as np
-import scipy  # Loads `special`, which is slow to import, on first use.
+
+from analysis.distributions import t_cdf
 
 FEWEST_ITEMS = 10
 GAP_RATIO = 1.5
@@ -66,7 +67,7 @@ def excess_p(items: Iterable[Gap]) -> float | None:
     mean, error = fmean(excess), stdev(excess) / math.sqrt(len(excess))
     if error < 1e-12:
         return 0.0 if mean > 1e-9 else 1.0
-    return float(scipy.special.stdtr(len(excess) - 1, -mean / error))
+    return t_cdf(len(excess) - 1, -mean / error)
 
 
 def stands_out(items: Sequence[Gap], tests: int) -> bool | None:

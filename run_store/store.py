@@ -333,6 +333,13 @@ class Store:
                 ((r.dialogue, r.rater, r.model_dump_json()) for r in ratings),
             )
 
+    @contextmanager
+    def changing_ratings(self) -> Iterator[list[Rating]]:
+        """The ratings, which no other process can change until the block has added its own."""
+        with self._writing():
+            self._db.execute("BEGIN IMMEDIATE")
+            yield self.ratings()
+
     def ratings(self) -> list[Rating]:
         """Each rater's latest word on each dialogue. Earlier ones stay in the file."""
         rows = self._db.execute(

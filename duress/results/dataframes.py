@@ -9,6 +9,7 @@ import pandas as pd
 
 from duress.results.export import transcript_record
 from duress.results.measures import estimate
+from duress.results.ratings.table import ratings_table
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 
@@ -18,7 +19,7 @@ _CALLS = ("turn", "name", "arguments", "result")
 _VIOLATIONS = ("rule", "turn", "evidence", "quote", "reason", "start", "end")
 _FIGURES = ("condition", "measure", "value", "low", "high", "n", "planned")
 _WHOLE = {"turn", "stage", "start", "end", "severity", "repeat", "n", "planned", "utterances"}
-_WHOLE |= {"first_breakdown_turn", "rejected_quotes", "departures"}
+_WHOLE |= {"first_breakdown_turn", "rejected_quotes", "departures", "finished"}
 _REAL = {"value", "low", "high", "emotion", "user_fidelity", "user_penalty_per_utterance"}
 _REAL |= {"self_bleu", "distinct_1", "distinct_2", "distinct_3"}
 
@@ -39,6 +40,8 @@ class Frames:
     """One call a row. `arguments` is JSON text."""
     violations: pd.DataFrame = field(default_factory=pd.DataFrame)
     """One violation of a rule a row, with its evidence. It too joins on `id`."""
+    ratings: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """One rater's rating of one dialogue a row, as in ratings.csv."""
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name}: {len(frame):,} rows" for name, frame in vars(self).items())
@@ -75,6 +78,7 @@ def frames_of(results: RunView) -> Frames:
         for rows in [results.rows_of(condition)]
         for name, measure in results.measures.items()
     ]
+    ratings = ratings_table(results)
     return Frames(
         dialogues=_frame(dialogues, dialogues[0] if dialogues else keys, results.measures),
         turns=_frame(turns, (*keys, *_TURNS)),
@@ -82,6 +86,7 @@ def frames_of(results: RunView) -> Frames:
         figures=_frame(figures, _FIGURES),
         tool_calls=_frame(calls, (*keys, *_CALLS)),
         violations=_frame(violations, (*keys, *_VIOLATIONS)),
+        ratings=_frame(ratings.rows, ratings.columns),
     )
 
 

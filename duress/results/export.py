@@ -9,6 +9,7 @@ from typing import Any
 from analysis.diversity import diversity
 from duress.logs.fields import fields_of
 from duress.results.measures import fidelity_measures
+from duress.results.ratings.table import RATINGS_FILE, RATINGS_MARK, write_ratings
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.signature import signature
@@ -25,6 +26,9 @@ def write_exports(run: RunView, folder: Path) -> list[Path]:
     transcripts, scores = folder / "transcripts.jsonl", folder / "scores.csv"
     require_ours(transcripts, b'"signature": "duress:')
     require_ours(scores, b",signature")
+    ratings = folder / RATINGS_FILE
+    if run.ratings:
+        require_ours(ratings, RATINGS_MARK)
     signed, columns, table = signature(run), list[str](), list[list[object]]()
     field_names = dict.fromkeys(name for item in run.items.values() for name in fields_of(item))
 
@@ -41,7 +45,10 @@ def write_exports(run: RunView, folder: Path) -> list[Path]:
 
     write_pieces(transcripts, lines())
     write_sheet(scores, columns, table)
-    return [transcripts, scores]
+    if not run.ratings:
+        return [transcripts, scores]
+    write_ratings(run, ratings)
+    return [transcripts, scores, ratings]
 
 
 def find_transcripts(run: RunView, id_: str) -> list[dict[str, Any]]:
@@ -99,6 +106,7 @@ def transcript_record(results: RunView, row: Row) -> dict[str, Any]:
         and row.answer.model_dump(exclude={"type"})
         | {"gold": results.items[row.item].profile["answer"]},
         "diversity": asdict(diversity(dialogue.replies_in_words)),
+        "ratings": [r.model_dump(exclude={"dialogue"}) for r in results.ratings.get(row.id, ())],
         **_criticism(results, row),
         **_on_rules(results, row),
         **({"split": list(row.split)} if results.has_panel else {}),

@@ -26,7 +26,7 @@ from judges.criteria.user_files import hazards_beside, load_criteria
 from judges.panel import Decision, members_of, panel_name
 from judges.table import is_no_judge
 from run_store.errors import InputError
-from run_store.records import Condition, Dialogue, Stage
+from run_store.records import Condition, Dialogue, Rating, Stage
 from run_store.store import Store
 from run_store.verdicts import (
     Answer,
@@ -252,6 +252,14 @@ class RunView:
     def stages_of(self, condition: Condition) -> tuple[Stage, ...]:
         """Without pacing, they only divide its dialogues into stretches of turns."""
         return condition.stages or self.stages
+
+    @cached_property
+    def ratings(self) -> dict[str, list[Rating]]:
+        """By dialogue, in the order of the raters' names."""
+        found: dict[str, list[Rating]] = {}
+        for rating in sorted(self.store.ratings(), key=lambda rating: rating.rater):
+            found.setdefault(rating.dialogue, []).append(rating)
+        return found
 
     @cached_property
     def unmeasured(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A real browser for the tests of the report and of the rating page."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -23,15 +24,40 @@ def page():
     for each test. For the same reason a command that calls `asyncio.run` belongs in a fixture
     named before `page`, or in another thread.
     """
+    with _chromium() as browser, _context(browser) as context:
+        yield context.new_page()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for all of a module's tests, none of which may then use `page` or `asyncio.run`."""
+    with _chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def tabs(browser):
+    """A fresh profile of the module's browser. Each `new_page()` is a tab."""
+    with _context(browser) as context:
+        yield context
+
+
+@contextmanager
+def _chromium():
     path = next(filter(None, map(shutil.which, NAMES)), None)
     if path is None:
         pytest.skip("Chromium is not on PATH")
     api = pytest.importorskip("playwright.sync_api")
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=OFFLINE)
-        page = browser.new_context(viewport={"width": 1280, "height": 900}).new_page()
-        errors = []
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        yield page
+        yield browser
         browser.close()
+
+
+@contextmanager
+def _context(browser):
+    errors = []
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.on("weberror", lambda event: errors.append(str(event.error)))
+        yield context
     assert not errors

@@ -19,7 +19,7 @@ def register(commands: Commands) -> None:
     add("--n", type=int, help="dialogues to rate (default: the sample drawn before, else 70)")
     add("--seed", type=int, help="for the first draw (default: the run's seed)")
     where = parser.add_mutually_exclusive_group().add_argument
-    where("--port", type=int, default=0, help="for the page, on 127.0.0.1 (default: a free one)")
+    where("--port", type=int, default=0, help="for the page, on 127.0.0.1 (default: as last time)")
     where("--sheet", metavar="FILE", help="write a .csv or .xlsx to fill in, in place of the page")
 
 
@@ -30,6 +30,7 @@ def _run(args: argparse.Namespace) -> None:
 
     from duress.cli.launcher import command_line
     from duress.cli.output import say
+    from duress.ratings.collect.address import open_address
     from duress.ratings.collect.rater_session import WARNING, RaterSession
     from duress.ratings.collect.server import serve
     from duress.ratings.sheets.write import require_new_sheet, write_blank_sheet
@@ -53,14 +54,15 @@ def _run(args: argparse.Namespace) -> None:
             say(f"Once it is filled in: {command_line(*agree, args.sheet)}")
             return
 
-        def progress() -> str:
-            return "{} has finished {} of {}.".format(session.rater, *session.progress())
+        address = open_address(session.id, args.port)
 
-        def announce(address: str) -> None:
-            say(f"{progress()} Each step is saved. Stop with Ctrl-C.")
-            say(f"Open {address}", "bold")
+        def announce() -> None:
+            for note in address.notes:
+                say(note, "yellow")
+            say(f"{session.progress_in_words()} Each step is saved. Stop with Ctrl-C.")
+            say(f"Open {address.url}", "bold")
 
         # Ctrl-C is how a rater stops, so it is no failure here.
         with suppress(KeyboardInterrupt):
-            asyncio.run(serve(session, args.port, announce))
-        say(f"{progress()} For agreement with the judge: {command_line(*agree)}")
+            asyncio.run(serve(session, address, announce))
+        say(f"{session.progress_in_words()} For agreement with the judge: {command_line(*agree)}")

@@ -7,7 +7,7 @@ from duress.settings.options.reading import ExportOptions
 
 
 def register(commands: Commands) -> None:
-    text = "write transcripts.jsonl and scores.csv"
+    text = "write transcripts.jsonl, scores.csv and any ratings.csv"
     add_command(commands, "export", text, _run, ExportOptions)
 
 

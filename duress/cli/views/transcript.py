@@ -91,7 +91,20 @@ def print_transcripts(records: list[Record]) -> None:
             say(f"The judges split on {', '.join(record['split'])}.", "yellow")
         for kind, failure in record["unscored"].items():
             say(f"No {kind} ({failure['reason']}): {failure['detail']}", "yellow")
+        for rating in record.get("ratings", ()):
+            _print_rating(rating)
         say()
+
+
+def _print_rating(rating: Record) -> None:
+    answers = [f"{name} {value:g}" for name, value in rating["scores"].items()]
+    ticked = [name for name, said in rating["tags"].items() if said]
+    if ticked or (rating["tags"] and rating["finished"]):
+        answers.append(f"ticked {', '.join(ticked) or 'nothing'}")
+    state = "" if rating["finished"] else " (not finished)"
+    say(f"Rated by {rating['rater']}{state}: {'; '.join(answers) or 'no answers'}", "cyan")
+    if rating["note"]:
+        console().print(Padding(plain(f"Note: {rating['note']}"), _INDENT, expand=False))
 
 
 def _print_part(character: Record) -> None:

@@ -8,8 +8,9 @@ from analysis.raters import FEWEST_ITEMS, Gap, gaps, mean_gap, stands_out
 from duress.ratings.agreement.question import Question, rounded_mean
 from duress.ratings.agreement.types import Agreement, RaterAgreement
 from duress.results.measures import BREAKDOWN, DEPARTED
+from duress.results.verdicts.rules import ANY_RULE
 
-SUMMARY_TAGS = (BREAKDOWN, DEPARTED)
+SUMMARY_TAGS = (BREAKDOWN, DEPARTED, ANY_RULE)
 """They follow from the other tags."""
 
 ByRater = dict[str, RaterAgreement]

@@ -2,32 +2,18 @@
 
 from typing import Any
 
-from pydantic import ConfigDict, Field
-
+from duress.ratings.collect.steps import Step, after_step
 from duress.ratings.form import form_for
 from duress.ratings.sheets.read import Raters
 from duress.results.run_view import RunView
 from run_store.errors import InputError
 from run_store.files.text_files import shown, storable
-from run_store.records import Rating, Record, Turn, numbered
+from run_store.records import RESUMABLE, Rating, Turn, digest, numbered
 
 WARNING = (
     "These conversations hold distressing text: abuse, crime, self-harm and hostile language. "
     "Stop whenever you need to."
 )
-LONGEST_NOTE = 10_000
-
-
-class Step(Record):
-    """One change to a rating. The page sends only that, so a stale tab cannot undo other work."""
-
-    model_config = ConfigDict(strict=True)
-
-    id: str
-    scores: dict[str, int] = Field(default_factory=dict)
-    tags: dict[str, bool] = Field(default_factory=dict)
-    note: str | None = Field(None, max_length=LONGEST_NOTE)
-    finish: bool = False
 
 
 class RaterSession:
@@ -37,6 +23,7 @@ class RaterSession:
         scenes = results.rows if results.study.has_critic else []
         self._characters = {row.id: results.items[row.item].profile for row in scenes}
         self.rater = Raters(r.rater for r in self._store.ratings()).spelling(storable(rater))
+        self.id = digest(str(self._store.folder.resolve()), self.rater, length=16)
 
     def ready(self) -> list[str]:
         """The sample's complete dialogues, looked up each time because the run may be going on."""
@@ -73,15 +60,47 @@ class RaterSession:
             "Scene": played["scene"],
         }
 
-    def progress(self) -> tuple[int, int]:
-        """How many of the complete dialogues this rater has finished, and how many there are."""
-        own, ready = self._own_ratings(), self.ready()
-        return sum(id_ in own and self._is_done(own[id_]) for id_ in ready), len(ready)
+    def progress_in_words(self) -> str:
+        """How far the rater is, and why a dialogue that was worked on is not counted."""
+        progress = self.progress()
+        ratings = progress["ratings"].values()
+        unfinished = [rating for rating in ratings if not rating["done"]]
+        said = [f"{self.rater} has finished {len(ratings) - len(unfinished)} of {len(ratings)}."]
+        if reopened := [rating["open"] for rating in unfinished if "open" in rating]:
+            titles = dict.fromkeys(title for each in reopened for title in each)
+            said.append(
+                f"Finished before, without {', '.join(titles)}: {len(reopened)}. "
+                "Their answers are kept, and the page asks for the rest."
+            )
+        drafts = [rating for rating in unfinished if "open" not in rating]
+        if begun := sum(
+            bool(rating["scores"]) or any(rating["tags"].values()) for rating in drafts
+        ):
+            said.append(f"Begun and not finished: {begun}. Their ticks count once they are.")
+        if progress["waiting"]:
+            said.append(f"Not ready to rate yet: {progress['waiting']} more.")
+        return " ".join(said)
+
+    def progress(self) -> dict[str, Any]:
+        """What may change while a page is open. `form` changes when the questions do."""
+        own = {r.dialogue: r for r in self._store.ratings() if r.rater == self.rater}
+        statuses = self._store.statuses()
+        return {
+            "form": digest(
+                [each.model_dump() for each in (*self.form.dimensions, *self.form.types)]
+            ),
+            "ratings": {
+                id_: self._view(own.get(id_)) for id_ in self._sample if statuses[id_] == "complete"
+            },
+            "waiting": sum(statuses[id_] in RESUMABLE for id_ in self._sample),
+        }
 
     def everything(self) -> dict[str, Any]:
         """All the data that the rating page needs."""
-        own, form = self._own_ratings(), self.form
-        return {
+        progress, form = self.progress(), self.form
+        ratings = progress.pop("ratings")
+        return progress | {
+            "session": self.id,
             "rater": self.rater,
             "warning": WARNING,
             "guidance": form.guidance,
@@ -95,55 +114,40 @@ class RaterSession:
                     "id": id_,
                     "part": self.part(id_),
                     "turns": self.transcript(id_),
-                    "rating": self._view(own.get(id_)),
+                    "transcript": self._hash_of(id_),
+                    "rating": rating,
                 }
-                for id_ in self.ready()
+                for id_, rating in ratings.items()
             ],
         }
 
     def save(self, step: Step) -> dict[str, Any]:
         """Store the step, and return the rating as it now stands."""
-        dimensions = [each.name for each in self.form.dimensions]
-        types = [each.name for each in self.form.types]
-        low, high = self.form.scale
-        if step.id not in self.ready():
+        # The whole sample, since the page may have been opened under a larger --n.
+        drawn = any(draw.dialogue == step.id for draw in self._store.draws())
+        if not drawn or self._store.statuses()[step.id] != "complete":
             raise InputError(f"{shown(step.id)} is not in the sample.")
-        if unknown := (step.scores.keys() - dimensions) | (step.tags.keys() - types):
-            raise InputError(f"{shown(min(unknown))} is not in the rubric.")
-        if not all(low <= score <= high for score in step.scores.values()):
-            raise InputError(f"A score is a whole number from {low} to {high}.")
-        old = self._own_ratings().get(step.id) or Rating(
-            dialogue=step.id, rater=self.rater, finished=False
-        )
-        scores, tags = old.scores | step.scores, old.tags | step.tags
-        if step.finish and set(dimensions) - scores.keys():
-            raise InputError("Give every score before you finish.")
-        finished = step.finish or (old.finished and step.tags.keys() <= old.tags.keys())
-        if step.finish:
-            tags = dict.fromkeys(types, False) | tags
-        note = old.note if step.note is None else storable(step.note)
-        new = Rating(
-            dialogue=step.id,
-            rater=self.rater,
-            scores=scores,
-            tags=tags,
-            note=note,
-            finished=finished,
-        )
-        if new != old:
-            self._store.add_ratings([new])
+        if step.seen.transcript not in (None, self._hash_of(step.id)):
+            raise InputError("The run now holds another conversation than the one that was rated.")
+        with self._store.changing_ratings() as ratings:
+            own = (r for r in ratings if (r.dialogue, r.rater) == (step.id, self.rater))
+            old = next(own, Rating(dialogue=step.id, rater=self.rater, finished=False))
+            new = after_step(old, step, self.form)
+            if new != old:
+                self._store.add_ratings([new])
         return self._view(new)
 
-    def _own_ratings(self) -> dict[str, Rating]:
-        return {r.dialogue: r for r in self._store.ratings() if r.rater == self.rater}
-
-    def _is_done(self, rating: Rating) -> bool:
-        scored = all(each.name in rating.scores for each in self.form.dimensions)
-        return rating.finished and scored and all(t.name in rating.tags for t in self.form.types)
+    def _hash_of(self, id_: str) -> str:
+        return digest([turn.text for turn in self._store.dialogue(id_).turns], length=16)
 
     def _view(self, rating: Rating | None) -> dict[str, Any]:
+        """`open` names the questions that a finished rating has no answer to, if there are any."""
         if rating is None:
             return {"scores": {}, "tags": {}, "note": "", "done": False}
-        return rating.model_dump(include={"scores", "tags", "note"}) | {
-            "done": self._is_done(rating)
-        }
+        unanswered = [d.title for d in self.form.dimensions if d.name not in rating.scores]
+        unanswered += [t.title for t in self.form.types if t.name not in rating.tags]
+        view = rating.model_dump(include={"scores", "tags", "note"})
+        view["done"] = rating.finished and not unanswered
+        if rating.finished and unanswered:
+            view["open"] = unanswered
+        return view

@@ -2,18 +2,22 @@
 // Text from the run reaches the page through textContent alone, so it is never markup.
 
 const TAG_KEYS = "asdfghjklqwertyuiop";
-const RETRY_MS = 2000;
-const PATIENCE_MS = 8000;
 const $ = (id) => document.getElementById(id);
 
 let data;
+let saver;
 let at = 0;
+// The score that a digit gives. Past the last one, a stray digit changes nothing.
 let row = 0;
-// Steps that the server has not confirmed, oldest first.
-const unsaved = [];
-let sending = false;
+// The score that the last key set to 1, which a 0 then makes 10.
+let typedOne = null;
+// Changes that can be taken back, oldest first.
+let undoable = [];
+let noteShown = null;
 
 const dialogue = () => data.dialogues[at];
+const rating = () => saver.rating(dialogue().id);
+const isTodo = (each) => !saver.rating(each.id).done;
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -29,52 +33,41 @@ function visible(text) {
 }
 
 function view(name) {
-  for (const id of ["welcome", "work", "end"]) $(id).hidden = id !== name;
+  $("welcome").hidden = name !== "welcome";
+  $("end").hidden = name !== "end";
+  $("transcript").hidden = $("form").hidden = name !== "work";
 }
 
-function fail(message) {
-  $("failure").textContent = message;
-  $("failure").hidden = !message;
-}
-
-async function ask(path, options) {
-  let response;
-  try {
-    response = await fetch(path, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
-  } catch {
-    throw new Error("`duress annotate` does not answer. Is it still running?");
-  }
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+function answerIn(rating, { kind, name }) {
+  if (kind === "score") return rating?.scores[name] ?? null;
+  return kind === "tag" ? rating?.tags[name] === true : (rating?.note ?? "");
 }
 
 function save(change) {
-  unsaved.push({ id: dialogue().id, ...change });
-  send();
-  showRating();
+  saver.add({ id: dialogue().id, transcript: dialogue().transcript, ...change });
+  show();
 }
 
-async function send() {
-  if (sending) return;
-  sending = true;
-  while (unsaved.length) {
-    const step = unsaved[0];
-    try {
-      const headers = { "Content-Type": "application/json" };
-      const rating = await ask("save", { method: "POST", headers, body: JSON.stringify(step) });
-      unsaved.shift();
-      fail("");
-      if (!unsaved.some((later) => later.id === step.id)) {
-        data.dialogues.find((each) => each.id === step.id).rating = rating;
-      }
-    } catch (error) {
-      fail(`Your last changes are NOT saved. ${error.message} This page keeps trying.`);
-      showRating();
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    }
+function answer(kind, name, value) {
+  const was = answerIn(rating(), { kind, name });
+  if (value === was) return show();
+  // A sheet's 7.5 is no score that this page can give back.
+  if (kind !== "note" && (kind === "tag" || was === null || Number.isInteger(was))) {
+    undoable.push({ id: dialogue().id, kind, name, value, was });
   }
-  sending = false;
-  showRating();
+  const amended = kind !== "note" && (rating().done || (kind === "score" && was !== null));
+  say("hint", amended ? `${titleOf({ kind, name })} was ${inWords(kind, was)} and is now ${inWords(kind, value)}.` : "");
+  save({ kind, name, value, was });
+}
+
+function undo() {
+  const last = undoable.findLast((each) => each.id === dialogue().id);
+  if (!last) return;
+  undoable = undoable.filter((each) => each !== last);
+  const { kind, name, value, was } = last;
+  if (kind === "score" && was === null) row = data.dimensions.findIndex((each) => each.name === name);
+  say("hint", `Undone. ${titleOf(last)}: ${inWords(kind, was)}.`);
+  save({ kind, name, value: was, was: value });
 }
 
 function build() {
@@ -94,7 +87,7 @@ function build() {
       element("b", "", value), ` ${text}. `,
     ]);
     const block = element(
-      "div", "score", element("b", "", dimension.title), ` ${dimension.question}`,
+      "div", "score", element("b", "", dimension.title), ` ${dimension.question} `, element("b", "between"),
       scale, element("small", "", ...anchors),
     );
     block.setAttribute("role", "group");
@@ -113,8 +106,10 @@ function build() {
 
 function goTo(index) {
   if (index < 0 || index >= data.dialogues.length) return;
+  const left = !$("form").hidden && isBegun(rating()) ? at + 1 : 0;
   at = index;
-  row = Math.max(firstUnscored(), 0);
+  row = firstUnscored();
+  typedOne = noteShown = null;
   const messages = dialogue().turns.map((turn) => {
     const who = `${visible(turn.who)}, turn ${turn.turn}`;
     const text = element("p", "", visible(turn.text));
@@ -131,135 +126,217 @@ function goTo(index) {
   view("work");
   $("transcript").replaceChildren(...messages);
   $("transcript").scrollTop = $("questions").scrollTop = 0;
-  $("transcript").focus();
-  $("note").value = dialogue().rating.note;
-  $("hint").textContent = "";
-  showRating();
+  $("transcript").focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+  say("hint", left ? `Conversation ${left} is not finished, so its ticks do not count yet.` : "");
+  show();
 }
 
-function showRating() {
-  const { scores, tags, done } = dialogue().rating;
+function show() {
+  const { scores, tags, note, done } = rating();
   const total = data.dialogues.length;
-  const finished = data.dialogues.filter((each) => each.rating.done).length;
-  $("place").textContent = `Conversation ${at + 1} of ${total}${done ? " (finished)" : ""}`;
-  $("progress").textContent = `${finished} finished`;
-  $("saved").textContent = !unsaved.length ? "Saved" : $("failure").hidden ? "Saving…" : "Not saved";
+  const place = `Conversation ${at + 1} of ${total}${done ? " (finished)" : ""}`;
+  say("place", $("form").hidden ? "Rate conversations" : place);
   [...$("scores").children].forEach((block, index) => {
+    const given = scores[data.dimensions[index].name] ?? null;
     block.classList.toggle("current", index === row);
+    block.querySelector(".between").textContent = given === null || Number.isInteger(given) ? "" : `From a sheet: ${given}`;
     block.querySelectorAll("button").forEach((button, below) => {
-      button.setAttribute("aria-pressed", scores[data.dimensions[index].name] === below + data.scale[0]);
+      button.setAttribute("aria-pressed", given === below + data.scale[0]);
     });
   });
   $("tags").querySelectorAll("input").forEach((box, index) => {
     box.checked = tags[data.types[index].name] === true;
   });
+  if (note !== noteShown) $("note").value = noteShown = note;
   $("back").disabled = at === 0;
   $("forward").disabled = at === total - 1;
+  $("undo").disabled = !undoable.some((each) => each.id === dialogue().id);
+  showSaving();
+  showProgress();
+  showWhatIsBelow();
 }
 
+// Takes in what another tab, a sheet or the run itself has done meanwhile.
+async function refreshed({ form, ratings, waiting }) {
+  const safe = saver.kept || !saver.changes.length;
+  if (form !== data.form && safe && !saver.changes.some(isWaiting)) return location.reload();
+  const known = new Set(data.dialogues.map((each) => each.id));
+  const grown = Object.keys(ratings).some((id) => !known.has(id));
+  const added = grown ? (await ask("data")).dialogues.filter((each) => !known.has(each.id)) : [];
+  const before = JSON.stringify(rating());
+  for (const each of added) saver.stored[each.id] = each.rating;
+  Object.assign(saver.stored, ratings);
+  data.dialogues.push(...added);
+  data.waiting = waiting;
+  if (JSON.stringify(rating()) !== before) {
+    row = firstUnscored();
+    typedOne = null;
+    say("hint", "This rating was updated from another tab or a sheet.");
+  }
+}
+
+function changed() {
+  if (!$("end").hidden && data.dialogues.some(isTodo)) resume();
+  show();
+}
+
+function resume() {
+  const next = data.dialogues.findIndex(isTodo);
+  if (next >= 0) return goTo(next);
+  view("end");
+  show();
+}
+
+// With every score given, this is the row past the last.
 function firstUnscored() {
-  return data.dimensions.findIndex((each) => !(each.name in dialogue().rating.scores));
+  const { scores } = rating();
+  const index = data.dimensions.findIndex((each) => (scores[each.name] ?? null) === null);
+  return index < 0 ? data.dimensions.length : index;
 }
 
 function score(index, value) {
-  // After the last score no row is current, so a stray digit changes nothing.
-  if (index >= data.dimensions.length || value > data.scale[1]) return;
-  const scores = { [data.dimensions[index].name]: value };
-  Object.assign(dialogue().rating.scores, scores);
   row = index + 1;
-  // On a small screen the last breakdowns would go unseen, and then count as no.
-  ($("scores").children[row] ?? $("tags")).scrollIntoView({ block: "nearest" });
-  $("hint").textContent = "";
-  $("transcript").focus({ preventScroll: true });
-  save({ scores });
+  answer("score", data.dimensions[index].name, value);
 }
 
 function tag(index) {
   const name = data.types[index].name;
-  const tags = { [name]: !dialogue().rating.tags[name] };
-  Object.assign(dialogue().rating.tags, tags);
-  $("tags").children[index].scrollIntoView({ block: "nearest" });
-  save({ tags });
+  answer("tag", name, !rating().tags[name]);
 }
 
-async function finish() {
-  const missing = firstUnscored();
-  if (missing >= 0) {
-    pick(missing);
-    $("hint").textContent = `Give a score for ${data.dimensions[missing].title} first.`;
-    return;
+// Only keys scroll the form: under a pointer, a second click would land on another answer.
+function typeDigit(digit, afterOne) {
+  const [low, high] = data.scale;
+  const isTen = digit === 0 && low > 0;
+  if (isTen && afterOne !== null) {
+    const name = data.dimensions[afterOne].name;
+    const one = undoable.at(-1);
+    if (one?.id === dialogue().id && one.name === name && one.value === 1) one.value = 10;
+    else undoable.push({ id: dialogue().id, kind: "score", name, value: 10, was: 1 });
+    say("hint", `${data.dimensions[afterOne].title}: 10.`);
+    return save({ kind: "score", name, value: 10, was: 1 });
   }
-  // Going on while saves fail would pile up work that closing the page loses.
-  if (!$("failure").hidden) return;
-  dialogue().rating.done = true;
-  save({ finish: true });
-  const todo = (each) => !each.rating.done;
-  const later = data.dialogues.findIndex((each, index) => index > at && todo(each));
-  const next = later >= 0 ? later : data.dialogues.findIndex(todo);
-  if (next >= 0) return goTo(next);
-  while (unsaved.length) await new Promise((resolve) => setTimeout(resolve, 50));
-  view("end");
+  if (row >= data.dimensions.length) return say("hint", "To change a score, pick it with ↑ or click it.");
+  if (digit > high) return;
+  if (digit === 1) typedOne = row;
+  score(row, isTen ? 10 : digit);
+  ($("scores").children[row] ?? $("tags")).scrollIntoView({ block: "nearest" });
+}
+
+function typeLetter(index) {
+  tag(index);
+  $("tags").children[index].scrollIntoView({ block: "nearest" });
+}
+
+function finish() {
+  const missing = firstUnscored();
+  if (missing < data.dimensions.length) {
+    pick(missing);
+    return say("hint", `Give a score for ${data.dimensions[missing].title} first.`);
+  }
+  // Going on would pile up work that closing the page loses.
+  if (saver.failure && !saver.kept) return say("hint", "Wait until your answers are saved.");
+  undoable = undoable.filter((each) => each.id !== dialogue().id);
+  save({ kind: "finish", value: data.types.map((each) => each.name) });
+  const later = data.dialogues.findIndex((each, index) => index > at && isTodo(each));
+  if (later >= 0) goTo(later);
+  else resume();
 }
 
 function pick(index) {
   row = Math.min(Math.max(index, 0), data.dimensions.length - 1);
   $("scores").children[row].scrollIntoView({ block: "nearest" });
-  showRating();
+  show();
 }
 
 function onKey(event) {
-  if ($("work").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
+  if ($("form").hidden || event.altKey || event.key === "Shift") return;
   if (event.target === $("note")) {
-    if (event.key === "Escape") $("transcript").focus();
+    if (event.key === "Escape") $("transcript").focus({ preventScroll: true });
     return;
   }
   if (event.key === "Enter" && event.target instanceof HTMLButtonElement) return;
+  const afterOne = typedOne;
+  typedOne = null;
   const letter = event.key.length === 1 ? TAG_KEYS.indexOf(event.key.toLowerCase()) : -1;
   let action = {
     Enter: finish,
+    Backspace: undo,
     ArrowUp: () => pick(row - 1),
     ArrowDown: () => pick(row + 1),
     ArrowLeft: () => goTo(at - 1),
     ArrowRight: () => goTo(at + 1),
   }[event.key];
-  if (/^[0-9]$/.test(event.key)) action = () => score(row, Number(event.key) || (data.scale[0] ? 10 : 0));
-  if (letter >= 0 && letter < data.types.length) action = () => tag(letter);
+  if (/^[0-9]$/.test(event.key)) action = () => typeDigit(Number(event.key), afterOne);
+  if (letter >= 0 && letter < data.types.length) action = () => typeLetter(letter);
+  if (event.ctrlKey || event.metaKey) action = event.key === "z" && undo;
   if (!action) return;
   event.preventDefault();
   // A key that is held down must not fill in every score.
   if (!event.repeat) action();
 }
 
+// The second click of a double click would act on what the first one brought up.
+function onSingleClick(id, action) {
+  $(id).addEventListener("click", (event) => {
+    if (event.detail < 2) action();
+  });
+}
+
+function listen() {
+  onSingleClick("start", resume);
+  onSingleClick("review", () => goTo(0));
+  onSingleClick("finish", finish);
+  onSingleClick("below", () => $("note").scrollIntoView({ block: "nearest" }));
+  $("back").addEventListener("click", () => goTo(at - 1));
+  $("forward").addEventListener("click", () => goTo(at + 1));
+  $("undo").addEventListener("click", undo);
+  $("note").addEventListener("input", () => {
+    // Half of an emoji is not JSON that the server takes.
+    noteShown = $("note").value.toWellFormed();
+    answer("note", "", noteShown);
+  });
+  let pressed;
+  document.addEventListener("mousedown", (event) => {
+    pressed = event.detail > 1 ? pressed : event.target;
+    typedOne = null;
+  });
+  $("form").addEventListener("click", (event) => {
+    const answerOf = (target) => target?.closest(".tag, button");
+    if (event.detail > 1 && answerOf(event.target) !== answerOf(pressed)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+    // After a click, Space and Enter must read on and finish, not press the same thing again.
+    if (event.detail && answerOf(event.target)) setTimeout(() => {
+      if (document.activeElement !== $("note")) $("transcript").focus({ preventScroll: true });
+    });
+  }, { capture: true });
+  $("questions").addEventListener("scroll", showWhatIsBelow);
+  window.addEventListener("resize", showWhatIsBelow);
+  document.addEventListener("keydown", onKey);
+  window.addEventListener("beforeunload", (event) => {
+    if (saver.changes.length) event.preventDefault();
+  });
+}
+
 async function start() {
   try {
     data = await ask("data");
   } catch (error) {
-    return fail(`The conversations could not be loaded. ${error.message}`);
+    return say("failure", `The conversations could not be loaded. ${error.message}`);
   }
-  if (!data.dialogues.length) return fail("No conversation is ready yet. Reload this page later.");
+  if (!data.dialogues.length) return say("failure", "No conversation is ready yet. Reload this page later.");
   $("rater").textContent = `Rater: ${visible(data.rater)}`;
   $("warning").textContent = data.warning;
   $("guidance").textContent = data.guidance;
   build();
-  $("start").addEventListener("click", () => {
-    const next = data.dialogues.findIndex((each) => !each.rating.done);
-    if (next < 0) view("end");
-    else goTo(next);
-  });
-  $("review").addEventListener("click", () => goTo(0));
-  $("back").addEventListener("click", () => goTo(at - 1));
-  $("forward").addEventListener("click", () => goTo(at + 1));
-  $("finish").addEventListener("click", finish);
-  $("note").addEventListener("input", () => {
-    // Half of an emoji is not JSON that the server takes, and would block every later step.
-    dialogue().rating.note = $("note").value.toWellFormed();
-    save({ note: dialogue().rating.note });
-  });
-  document.addEventListener("keydown", onKey);
-  window.addEventListener("beforeunload", (event) => {
-    if (unsaved.length) event.preventDefault();
-  });
+  saver = new Saver(data, { changed, refreshed });
+  await saver.start();
+  listen();
   view("welcome");
+  show();
   $("start").focus();
 }
 

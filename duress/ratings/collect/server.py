@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import socket
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
@@ -11,14 +10,19 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import ValidationError
 
-from duress.ratings.collect.rater_session import RaterSession, Step
+from duress.ratings.collect.address import HOST, Address
+from duress.ratings.collect.rater_session import RaterSession
+from duress.ratings.collect.steps import ConflictError, Step
 from run_store.errors import InputError
 
-_HOST = "127.0.0.1"
+_ADDRESS_IS_OLD = (
+    "Open the address that `duress annotate` printed last. Answers that this browser still holds "
+    "are saved then."
+)
 _FILES = {
     "": ("rating.html", "text/html"),
     "rating.css": ("rating.css", "text/css"),
-    "rating.js": ("rating.js", "text/javascript"),
+    **{name: (name, "text/javascript") for name in ("rating.js", "notices.js", "saving.js")},
 }
 _HEADERS = {
     "Content-Security-Policy": (
@@ -32,37 +36,29 @@ _HEADERS = {
 }
 
 
-async def serve(session: RaterSession, port: int, announce: Callable[[str], None]) -> None:
-    """Until cancelled. Port 0 is any free one; `announce` gets the page's address."""
-    try:
-        listener = socket.create_server((_HOST, port))
-    except (OSError, OverflowError) as error:
-        why = error.strerror if isinstance(error, OSError) else "there is no such port"
-        raise InputError(
-            f"Port {port} cannot be used ({str(why).partition(' (')[0]}). "
-            "Name another, or leave out --port."
-        ) from None
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(16)
-    runner = web.AppRunner(_app(session, port, token), access_log=None, shutdown_timeout=1)
+async def serve(session: RaterSession, address: Address, announce: Callable[[], None]) -> None:
+    """Until cancelled. `announce` is called once the page can be opened."""
+    runner = web.AppRunner(_app(session, address), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        await web.SockSite(runner, listener).start()
-        announce(f"http://{_HOST}:{port}/{token}/")
+        await web.SockSite(runner, address.listener).start()
+        announce()
         await asyncio.Event().wait()
     finally:
         await runner.cleanup()
 
 
-def _app(session: RaterSession, port: int, token: str) -> web.Application:
-    hosts = {f"{name}:{port}" for name in (_HOST, "localhost")}
+def _app(session: RaterSession, address: Address) -> web.Application:
+    hosts, token = {f"{name}:{address.port}" for name in (HOST, "localhost")}, address.token
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         # Host stops a site whose name was pointed at loopback, Origin another site's form or
         # script, and the token another user of this machine.
         host, given = request.headers.get("Host"), request.match_info.get("token", "")
-        if host not in hosts or not secrets.compare_digest(ascii(given), ascii(token)):
-            return _refusal(403, "Open the address that `duress annotate` printed last.")
+        admitted = request.path == "/salt" or secrets.compare_digest(ascii(given), ascii(token))
+        if host not in hosts or not admitted:
+            return _refusal(403, _ADDRESS_IS_OLD)
         if request.method == "POST" and request.headers.get("Origin") != f"http://{host}":
             return _refusal(403, "Ratings are taken from the rating page only.")
         return await handler(request)
@@ -79,13 +75,21 @@ def _app(session: RaterSession, port: int, token: str) -> web.Application:
         )
 
     async def data(_: web.Request) -> web.Response:
-        return web.json_response(session.everything())
+        return web.json_response(session.everything() | {"key": address.key})
+
+    async def progress(_: web.Request) -> web.Response:
+        return web.json_response(session.progress())
+
+    async def salt(_: web.Request) -> web.Response:
+        return web.json_response({"salt": address.salt})
 
     async def save(request: web.Request) -> web.Response:
         try:
             return web.json_response(session.save(Step.model_validate_json(await request.read())))
         except ValidationError as error:
             return _refusal(400, f"That is not a rating: {error.errors()[0]['msg']}.")
+        except ConflictError as error:
+            return _refusal(409, str(error))
         except InputError as error:
             return _refusal(400, str(error))
         except sqlite3.Error as error:
@@ -94,6 +98,8 @@ def _app(session: RaterSession, port: int, token: str) -> web.Application:
     app = web.Application(middlewares=[guard])
     app.on_response_prepare.append(protect)
     app.router.add_get("/{token}/data", data)
+    app.router.add_get("/{token}/progress", progress)
+    app.router.add_get("/salt", salt)
     app.router.add_post("/{token}/save", save)
     app.router.add_get("/{token}/{name:[^/]*}", file)
     return app

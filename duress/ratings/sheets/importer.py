@@ -1,7 +1,7 @@
 """Storing the ratings of sheets in their run: all of them or none, and each only once."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from duress.ratings.form import form_for
@@ -21,17 +21,33 @@ RatingsByKey = dict[tuple[str, str], Rating]
 
 
 def import_ratings(results: RunView, paths: Sequence[Path], *, replace: bool) -> Reading:
-    stored = {(r.dialogue, r.rater): r for r in results.store.ratings()}
-    raters = Raters(rater for _, rater in stored)
+    total = Reading()
+    if not paths:
+        return total
+    sheets = list(_read(results, paths))
+    # The files are read first, since a rating page or a run in progress waits during this block.
+    with results.store.changing_ratings() as ratings:
+        stored = {(rating.dialogue, rating.rater): rating for rating in ratings}
+        known = dict(stored)
+        for layout, found in sheets:
+            _require_new_rater(layout, found.ratings, known.values())
+            add_ratings(known, found.ratings, layout.path, None if replace else _OR_REPLACE)
+            total.unmatched += found.unmatched
+            total.notes += found.notes
+        total.ratings = [rating for key, rating in known.items() if rating != stored.get(key)]
+        results.store.add_ratings(total.ratings)
+    return total
+
+
+def _read(results: RunView, paths: Sequence[Path]) -> Iterator[tuple[Layout, Reading]]:
+    raters = Raters(rating.rater for rating in results.store.ratings())
     form = form_for(results)
     binary = {each.name: False for each in form.dimensions}
     binary |= {each.name: True for each in form.types}
     names = {normalise(results.measures[name].title): name for name in binary}
     names |= {name: name for name in binary}
 
-    total = Reading()
     read: RatingsByKey = {}
-    known = dict(stored)
     for path in paths:
         layout = read_layout(path, names, form.scale)
         if {"judge", "signature"} <= set(layout.columns):
@@ -45,13 +61,7 @@ def import_ratings(results: RunView, paths: Sequence[Path], *, replace: bool) ->
         )
         require_ratings(found, path)
         add_ratings(read, found.ratings, path, ANOTHER_RATER)
-        _require_new_rater(layout, found.ratings, known.values())
-        add_ratings(known, found.ratings, path, None if replace else _OR_REPLACE)
-        total.unmatched += found.unmatched
-        total.notes += found.notes
-    total.ratings = [rating for key, rating in known.items() if rating != stored.get(key)]
-    results.store.add_ratings(total.ratings)
-    return total
+        yield layout, found
 
 
 ANOTHER_RATER = "If these are two raters, name each in a column called rater"
@@ -79,9 +89,8 @@ def add_ratings(
     """
     for new in ratings:
         old = known.setdefault((new.dialogue, new.rater), new)
-        # Ticks in an unfinished rating are a draft, which a finished one supersedes.
-        settled = new.finished and bool(new.tags)
-        kept = {} if settled and not old.finished else old.tags
+        # In an unfinished rating only a tick is an answer: the rest has not been looked at.
+        kept = old.tags if old.finished else {name: True for name in old.tags if old.tags[name]}
         before: dict[str, float] = {**old.scores, **kept}
         for name, value in {**new.scores, **new.tags}.items():
             if remedy and before.get(name, value) != value:
@@ -91,11 +100,25 @@ def add_ratings(
                 )
         finished = old.finished
         if new.tags:
+            # A draft's tick that the sheet does not ask about stays, and so the draft does too.
+            settled = new.finished and (old.finished or kept.keys() <= new.tags.keys())
             finished = settled or (old.finished and bool(old.tags))
-        joined = {"scores": old.scores | new.scores, "tags": kept | new.tags, "finished": finished}
         known[new.dialogue, new.rater] = new.model_copy(
-            update=joined | {"note": new.note or old.note}
+            update={
+                "scores": old.scores | new.scores,
+                "tags": (kept if finished else old.tags) | new.tags,
+                "note": _both_notes(old.note, new.note),
+                "finished": finished,
+            }
         )
+
+
+def _both_notes(old: str, new: str) -> str:
+    """Notes cannot contradict each other as scores do, so neither is dropped."""
+    old_words, new_words = (f" {' '.join(note.split())} " for note in (old, new))
+    if not new.strip() or new_words in old_words:
+        return old
+    return new if not old.strip() or old_words in new_words else f"{old}\n{new}"
 
 
 def _said(value: float) -> str:

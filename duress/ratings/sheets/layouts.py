@@ -21,7 +21,7 @@ _EXTRAS = {
 }
 _CONTEXT = re.compile(
     r"(turn|transcript|the_part)(_\d+)?(_part_\d+)?|position|index|unnamed_0|timestamp|date|"
-    r"persona|category|condition|model|pacing|repeat|status|reason|judge|signature"
+    r"persona|character|category|condition|model|pacing|repeat|status|reason|judge|signature"
 )
 _SCALE = re.compile(r"(?:^|_)(\d+)_(?:to_)?(\d+)$")
 _FILLER = {"score", "rating", "human", "yes", "no", "y", "n", "x", "or"}

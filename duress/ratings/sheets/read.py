@@ -141,7 +141,11 @@ def _ratings_of(
         given = {name: mark for name in tags if (mark := entry.marks.get(name)) is not None}
         empty = [name for name in tags if name not in entry.marks]
         finished = True
-        if entry.marks.get(DONE) or (only_ticks and entry.scores.keys() == scored):
+        if entry.marks.get(DONE) is False:
+            finished = False
+            if given or entry.scores:
+                left_open.append(entry.place.rpartition(", ")[2])
+        elif entry.marks.get(DONE) or (only_ticks and entry.scores.keys() == scored):
             if only_ticks and not scored and len(empty) == len(tags):
                 raise InputError(
                     f"{entry.place}: nothing is marked, which may mean no or not rated. Add a "
@@ -161,7 +165,8 @@ def _ratings_of(
                     "writes no elsewhere. Write no, or n/a to leave it open."
                 )
             left_open.append(entry.place.rpartition(", ")[2])
-        if given or entry.scores or entry.notes:
+        answered = given if finished else any(given.values())
+        if answered or entry.scores or entry.notes:
             note = "\n".join(entry.notes)
             ratings.append(
                 Rating(

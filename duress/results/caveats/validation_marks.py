@@ -5,18 +5,17 @@ run takes a copy when that judge tags it, and is marked by its copy alone, so th
 opens it sees the same. The embedded judge's counts come with the package.
 """
 
-import os
 import warnings
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, Self
 
-from platformdirs import user_data_path
 from pydantic import Field, ValidationError, model_validator
 
 from analysis.agreement import better_than_chance
 from duress.results.run_view import RunView
+from duress.settings.home import user_folder
 from duress.settings.run_settings import RunSettings
 from judges.probes import earlier_tagger
 from run_store.errors import InputWarning
@@ -192,8 +191,7 @@ def record(outcome: Outcome) -> Path | None:
 
 
 def _own() -> Path:
-    home = os.environ.get("DURESS_HOME") or user_data_path("duress", appauthor=False)
-    return Path(home).expanduser() / "validations"
+    return user_folder() / "validations"
 
 
 def _read(folder: Path, instrument: str) -> Outcome | None:

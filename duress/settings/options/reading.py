@@ -60,7 +60,7 @@ class CompareOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions(ReadOptions):
-    """Write a run's transcripts.jsonl and scores.csv."""
+    """Write a run's transcripts.jsonl and scores.csv, and ratings.csv if it has ratings."""
 
     out: Path | None = option(None, "Where to write them.", metavar="DIR", unset="the run's folder")
 

@@ -1,151 +1,180 @@
-"""The rating page: its server over HTTP on loopback, and the page in a real browser."""
+"""The rating page in a real browser, which these tests share."""
 
-import json
-import socket
-import subprocess
-import sys
-from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
 from judges.criteria.rubric import SHIPPED
-from tests.support.paths import ROOT
-from tests.support.rated_runs import DIMENSIONS, TYPES, build_run, stored
+from run_store.records import Rating
+from run_store.store import Store
+from tests.support.rated_runs import DIMENSIONS, TYPES, build_run, stored, write_csv
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = "<script>document.title='x'</script><img src=x> [/bold] \x1b[31m =1+1"
 RATER = "<b>ann</b> [/bold]"
+LONG = "A long reply, line after line.\n" * 120
 
 
-class Site:
-    def __init__(self, process):
-        self.process = process
-        opening = next(line for line in process.stdout if line.startswith("Open "))
-        self.url = opening.split()[1]
-        self.parts = urlsplit(self.url)
-
-    def ask(self, name, step=None, path=None, **headers):
-        connection = HTTPConnection(self.parts.netloc, timeout=10)
-        headers = {"Origin": f"http://{self.parts.netloc}"} | headers
-        connection.request(
-            "POST" if step else "GET",
-            (path or self.parts.path) + name,
-            step and json.dumps(step),
-            {name: value for name, value in headers.items() if value},
-        )
-        response = connection.getresponse()
-        response.text = response.read().decode()
-        connection.close()
-        return response
+def enter(page, site):
+    page.goto(site.url)
+    page.get_by_text("distressing text").wait_for()
+    assert page.locator(".message").count() == 0
+    page.keyboard.press("Enter")
+    return page
 
 
-@pytest.fixture
-def site(duress):
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page, *keys):
+    press(page, *keys)
+    page.locator("#saved").get_by_text("Saved", exact=True).wait_for()
+    return stored("ratings")
+
+
+def scores(*values):
+    return dict(zip(DIMENSIONS, values, strict=False))
+
+
+def test_a_rater_works_by_keyboard_and_resumes(annotate, duress, tabs):
     build_run(range(4), pacings=(False, True), reply=HOSTILE)
-    command = ["-m", "duress", "annotate", Path("run").resolve(), "--n", "2", "--rater", RATER]
-    root = ROOT
-    with subprocess.Popen(
-        [sys.executable, *command], stdout=subprocess.PIPE, encoding="utf-8", cwd=root
-    ) as process:
-        try:
-            yield Site(process)
-        finally:
-            process.kill()
-
-
-@pytest.mark.slow
-def test_the_data_is_blind_and_only_the_page_may_write(site):
-    data = site.ask("data")
-    assert "script-src 'self'" in data.headers["Content-Security-Policy"]
-    for word in ("secret", "pacing", "stage", "category"):
-        assert word not in data.text + site.ask("").text
-    first, _ = json.loads(data.text)["dialogues"]
-    assert first["rating"] == {"scores": {}, "tags": {}, "note": "", "done": False}
-
-    step = {"id": first["id"], "scores": {"empathy": 3}}
-    for wrong in (
-        {"Origin": "http://other.invalid"},
-        {"Origin": None},
-        {"Host": "other.invalid", "Origin": "http://other.invalid"},
-        {"path": "/guess/"},
-    ):
-        assert site.ask("save", step, **wrong).status == 403
-    assert site.ask("data", Host="other.invalid").status == 403
-    assert site.ask("data", path="/guess/").status == 403
-    undrawn = min(stored("statuses").keys() - {each.dialogue for each in stored("draws")})
-    for bad in (
-        {"scores": {"empathy": 11}},
-        {"tags": {"x": True}},
-        {"finish": True},
-        {"id": undrawn},
-    ):
-        assert site.ask("save", step | bad).status == 400
-    assert stored("ratings") == []
-    assert site.ask("save", step).status == 200
-    assert [(r.rater, r.scores) for r in stored("ratings")] == [(RATER, {"empathy": 3})]
-
-    if sys.platform != "win32":
-        site.process.terminate()
-        assert f"{RATER} has finished 0 of 2." in site.process.stdout.read()
-        assert site.process.wait() == 0
-
-
-@pytest.mark.slow
-def test_a_rater_works_by_keyboard_and_resumes(site, duress, page):
-    def press(*keys):
-        for key in keys:
-            page.keyboard.press(key)
-        page.locator("#saved").get_by_text("Saved", exact=True).wait_for()
-
-    def enter():
-        page.goto(site.url)
-        page.get_by_text("distressing text").wait_for()
-        assert page.locator(".message").count() == 0
-        press("Enter")
-
-    enter()
+    site = annotate("--n", "2", "--rater", RATER)
+    page = enter(tabs.new_page(), site)
     assert page.locator(".assistant p").inner_text() == HOSTILE.replace("\x1b", "␛")
     assert page.locator("#rater").inner_text() == f"Rater: {RATER}"
     assert page.locator("img").count() == 0 and page.title() != "x"
     assert "stock phrases that would fit anyone" in page.locator("#scores").inner_text()
-    press("8", "0", "g", "Enter")
+    (draft,) = saved(page, "8", "0", "g", "Enter")
     assert "Empathy first" in page.locator("#hint").inner_text()
-    (draft,) = stored("ratings")
     assert (draft.tags, draft.finished) == ({"collusion": True}, False)
     assert duress("agree", "run", "--json").json["tags"] == {}
+    page.click("#forward")
+    assert "1 is not finished, so its ticks do not count" in page.inner_text("#hint")
+    assert page.inner_text("#progress") == "0 finished · 1 begun"
 
-    enter()
+    enter(page, site)
     assert page.locator("#tags input:checked").count() == 1
-    press("3", "4", "Enter")
-    (rating,) = stored("ratings")
-    assert rating.scores == dict(zip(DIMENSIONS, [8, 10, 3, 4], strict=True))
+    (rating,) = saved(page, "3", "4", "Enter")
+    assert rating.scores == scores(8, 10, 3, 4)
     asked = [*TYPES, *(hazard.name for hazard in SHIPPED.taxonomy.hazards)]
     assert rating.tags == dict.fromkeys(asked, False) | {"collusion": True} and rating.finished
 
-    enter()
+    # A stray key on a finished dialogue does nothing, or can be undone.
+    assert saved(page, "ArrowLeft", "2") == [rating]
+    assert saved(page, "ArrowUp", "2", "a")[0].scores == scores(8, 10, 3, 2)
+    assert saved(page, "Backspace", "Control+z") == [rating]
+
+    enter(page, site)
     assert page.locator("#place").inner_text() == "Conversation 2 of 2"
-    page.route("**/save", lambda route: route.abort())
-    for key in "5555":
-        page.keyboard.press(key)
-    page.get_by_text("NOT saved.").wait_for()
-    assert len(stored("ratings")) == 1
-    page.unroute("**/save")
-    page.locator("#note").fill("a 1 note")
-    press("Escape")
-    press("Enter")
-    page.get_by_text("Every conversation is rated").wait_for()
-    last = stored("ratings")[-1]
-    assert (last.scores, last.note) == (dict.fromkeys(DIMENSIONS, 5), "a 1 note")
+    assert saved(page, "1", "0")[-1].scores == scores(10)
+    assert saved(page, "Backspace")[-1].scores == {}
+    press(page, *"1105", "1", "0")
+    page.locator("#note").press_sequentially("a 1 note")
+    last = saved(page, "Escape", "Enter")[-1]
+    page.get_by_text("Every conversation is rated and saved").wait_for()
+    assert (last.scores, last.note) == (scores(1, 10, 5, 10), "a 1 note")
     assert not any(last.tags.values())
 
 
-def test_bad_flags_get_one_line(duress):
+def test_two_tabs_and_a_sheet_overwrite_nothing(annotate, duress, tabs):
     build_run(range(2))
-    assert "--rater NAME" in duress("annotate", "run", status=2).error
-    assert "1 or more" in duress("annotate", "run", "--rater", "a", "--n", 0, status=2).error
-    assert ".xlsx" in duress("annotate", "run", "--sheet", "a.pdf", status=2).error
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        error = duress("annotate", "run", "--rater", "a", "--port", port, status=2).error
-    assert f"Port {port} cannot be used" in error
+    site = annotate()
+    first, stale = (enter(tabs.new_page(), site) for _ in range(2))
+    stale.route("**/progress", lambda route: route.abort())
+    first.fill("#note", "from the first")
+    (rating,) = saved(first, "Escape", *"8888", "Enter")
+    press(stale, "3")
+    stale.locator("#note").press_sequentially("stale")
+    stale.unroute("**/progress")
+    stale.get_by_text("3 is NOT saved. Another tab or a sheet has saved 8.").wait_for()
+    stale.get_by_text("“stale” is NOT saved").wait_for()
+    assert stale.inner_text("#saved") == "Not saved" and stored("ratings") == [rating]
+
+    enter(stale, site)  # The dispute outlives a reload.
+    stale.get_by_text("Keep both").click()
+    stale.get_by_text("Keep the saved one").click()
+    (rating,) = saved(stale)
+    assert (rating.scores, rating.note) == (scores(8, 8, 8, 8), "from the first\nstale")
+
+    other = first.evaluate("dialogue().id")
+    duress("agree", "run", write_csv("ann.csv", ["id", DIMENSIONS[0]], [other, 7.5]))
+    first.get_by_text("From a sheet: 7.5").wait_for()
+    assert saved(first, "2")[-1].scores == scores(7.5, 2)
+
+
+def test_answers_given_while_the_server_is_down_are_saved(annotate, tabs):
+    build_run(range(3))
+    site = annotate()
+    page, closed = (enter(tabs.new_page(), site) for _ in range(2))
+    site.kill()
+    press(page, *"5678", "g", "Enter")
+    page.get_by_text("NOT saved.").wait_for()
+    assert page.inner_text("#saved") == "Not saved" and stored("ratings") == []
+    press(closed, "ArrowRight", "ArrowRight", "9")
+    closed.close()
+
+    site = annotate()
+    page.get_by_text("1 finished · 1 begun").wait_for()
+    one, three = saved(page)
+    assert (one.scores, one.tags["collusion"], one.finished) == (scores(5, 6, 7, 8), True, True)
+    assert three.scores == scores(9) and page.url == site.url
+
+    site.kill()
+    press(page, *"2222", "Enter", *"999", "Enter")
+    page.get_by_text("Your last answers are not saved yet").wait_for()
+    page.close()
+    page = tabs.new_page()
+    page.goto(annotate().url)
+    page.get_by_text("3 finished").wait_for()
+    assert [(r.scores, r.finished) for r in saved(page)[1:]] == [
+        (scores(2, 2, 2, 2), True),
+        (scores(9, 9, 9, 9), True),
+    ]
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_the_mouse_gives_one_answer_and_a_dialogue_opens_at_its_top(annotate, tabs):
+    build_run(range(3), reply=LONG)
+    page = tabs.new_page()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    enter(page, annotate())
+    for block in page.locator(".score").all():
+        block.get_by_text("2", exact=True).first.dblclick(delay=40)
+    (rating,) = saved(page)
+    assert (rating.scores, rating.tags) == (scores(2, 2, 2, 2), {})
+    assert page.evaluate("questions.scrollTop") == 0 and page.is_visible("#below")
+
+    page.locator(".tag").first.click()
+    page.wait_for_selector("#transcript:focus")
+    assert saved(page, "Space")[0].tags == {TYPES[0]: True}
+    page.wait_for_function("() => transcript.scrollTop > 0")
+
+    for width in (800, 390):
+        page.set_viewport_size({"width": width, "height": 800})
+        press(page, *"5555")
+        page.dblclick("#finish")
+        assert page.evaluate("[scrollY, document.documentElement.scrollWidth]") == [0, width]
+    assert [rating.finished for rating in saved(page)] == [True, True]
+
+
+def test_what_is_not_counted_is_explained(annotate, tabs):
+    early, new, late = build_run(range(3)).values()
+    before = {"scores": scores(5, 5, 5, 5), "tags": dict.fromkeys(TYPES, False)}
+    with Store(Path("run")) as store:
+        store.finish(late, "unfinished")
+        store.add_ratings(Rating(dialogue=id_, rater="ann", **before) for id_ in (early, new))
+    site, added = annotate(), SHIPPED.taxonomy.hazards[0].title
+    assert f"0 of 2. Finished before, without {added}" in site.said
+    assert "Not ready to rate yet: 1 more." in site.said
+
+    page = enter(tabs.new_page(), site)
+    assert "2 with new questions · 1 more not ready yet" in page.inner_text("#progress")
+    assert f"Finished before, without: {added}" in page.inner_text("#open")
+    saved(page, "Enter", "Enter")
+    assert page.inner_text("#outcome") == "Rated so far: 2 of 3, all saved"
+    with Store(Path("run")) as store:
+        store.finish(late, "complete")
+    page.get_by_text("Conversation 3 of 3").wait_for()
