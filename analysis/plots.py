@@ -1,54 +1,28 @@
-"""Plots: estimates and labels in, SVG out. The same input gives the same bytes.
+"""Plots: estimates and labels in, a `Plot` out.
 
 No label is read as mathtext. An estimate without a value is drawn as missing, never as zero.
 """
 
-import io
 import math
-import textwrap
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from analysis.drawing import INK, MUTED, RULE, SMALLEST_TEXT, Layout, Looks, drawn, wrapped
+from analysis.drawing import Plot as Plot
+from analysis.drawing import Small as Small
 from analysis.estimates import Estimate
 
 # Okabe and Ito's colours for colour-blind readers. Markers differ too, for print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vPX<"
-_INK, _MUTED, _RULE = "#1c2430", "#5b6675", "#d9dee5"
-_WIDTH = 9.0
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "duress",
-    "text.parse_math": False,
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "text.color": _INK,
-    "axes.titlesize": 9.5,
-    "axes.labelcolor": _MUTED,
-    "axes.edgecolor": _RULE,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "figure.constrained_layout.h_pad": 0.09,
-    "figure.constrained_layout.w_pad": 0.07,
-    "grid.color": "#eceff3",
-    "xtick.color": _MUTED,
-    "ytick.color": _INK,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-}
 
 
 @dataclass(frozen=True)
@@ -71,31 +45,31 @@ class Forest:
     """None for differences, whose axis fits the data and shows zero."""
 
 
-@dataclass(frozen=True)
-class Small:
-    """A plot's small print: the notes and signature, which it needs when saved on its own."""
-
-    notes: Sequence[str] = ()
-    signature: str = ""
-
-
-def forests(panels: Sequence[Forest], small: Small) -> str:
+def forests(panels: Sequence[Forest], small: Small) -> Plot:
     """Forest plots, one above the other: each estimate is a point with its interval."""
     looks = _looks([each for panel in panels for each in panel.series])
-    heights = [len(p.rows) * _row_height(p) for p in panels]
-    with _figure(sum(heights) + 0.65 * len(panels)) as figure:
+
+    def draw(figure: Figure, layout: Layout) -> None:
+        heights = [len(panel.rows) * _row_height(panel, layout) for panel in panels]
+        axis_lines = sum(_lines(panel.axis, layout.axis_label) for panel in panels)
+        figure.set_figheight(sum(heights) + 0.5 * len(panels) + 0.15 * axis_lines)
         grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
         for axes, panel in zip(grid.flat, panels, strict=True):
-            _forest(axes, panel, looks)
-        return _svg(figure, small, looks)
+            _forest(axes, panel, looks, layout)
+
+    return drawn(draw, small, looks)
 
 
-def _row_height(panel: Forest) -> float:
-    lines = max(_wrapped(row, 40).count("\n") + 1 for row in panel.rows)
-    return 0.2 + max(0.09 * len(panel.series), 0.15 * lines)
+def _lines(text: str, width: int) -> int:
+    return wrapped(text, width).count("\n") + 1
 
 
-def _forest(axes: Axes, panel: Forest, looks: Mapping[str, dict[str, Any]]) -> None:
+def _row_height(panel: Forest, layout: Layout) -> float:
+    lines = max(_lines(row, layout.row_label) for row in panel.rows)
+    return 0.2 + max(0.1 * len(panel.series), 0.15 * lines)
+
+
+def _forest(axes: Axes, panel: Forest, looks: Looks, layout: Layout) -> None:
     step = 0.75 / len(panel.series)
     for at, series in enumerate(panel.series):
         look = looks[series.label]
@@ -107,16 +81,17 @@ def _forest(axes: Axes, panel: Forest, looks: Mapping[str, dict[str, Any]]) -> N
             if estimate.low is None:
                 text = "no data" if estimate.value is None else "no interval"
                 place = axes.get_yaxis_transform()
-                axes.text(0.01, y, text, transform=place, va="center", size=7, color=look["color"])
+                style = {"size": SMALLEST_TEXT, "color": look["color"]}
+                axes.text(0.01, y, text, transform=place, va="center", **style)
     if panel.limits:
         axes.set_xlim(*panel.limits)
     else:
-        axes.axvline(0, color=_MUTED, linewidth=0.9, zorder=1)
+        axes.axvline(0, color=MUTED, linewidth=0.9, zorder=1)
     for row in range(0, len(panel.rows), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f6f7f9", linewidth=0, zorder=0)
-    axes.set_yticks(range(len(panel.rows)), [_wrapped(row, 40) for row in panel.rows])
-    axes.set(ylim=(len(panel.rows) - 0.5, -0.5), xlabel=panel.axis)
-    axes.grid(axis="x", color=_RULE, linewidth=0.5)
+    axes.set_yticks(range(len(panel.rows)), [wrapped(row, layout.row_label) for row in panel.rows])
+    axes.set(ylim=(len(panel.rows) - 0.5, -0.5), xlabel=wrapped(panel.axis, layout.axis_label))
+    axes.grid(axis="x", color=RULE, linewidth=0.5)
 
 
 def curves(
@@ -126,20 +101,23 @@ def curves(
     y: str,
     scale: float = 1,
     steps: bool = False,
-) -> str:
+) -> Plot:
     """Values from 0 to 1 over turns 1, 2, …, with their intervals as bands."""
     looks = _looks([each for _, series in panels for each in series])
     last = max([2, *(len(each.estimates) for _, series in panels for each in series)])
-    with _figure(0) as figure:
-        for axes, (_, series) in zip(_panels(figure, panels, 3, 2.8), panels, strict=True):
+
+    def draw(figure: Figure, layout: Layout) -> None:
+        grid = _panels(figure, layout, panels, 3, 2.8)
+        for axes, (_, series) in zip(grid, panels, strict=True):
             for each in series:
                 _curve(axes, _columns(each.estimates) * scale, looks[each.label], steps)
-            lines = [_sample_size(each) for each in series]
-            axes.set(xlim=(0.7, last + 0.5), ylim=(0, scale), xlabel="Turn\n" + ", ".join(lines))
+            sizes = wrapped(", ".join(map(_sample_size, series)), layout.title + 10)
+            axes.set(xlim=(0.7, last + 0.5), ylim=(0, scale), xlabel=f"Turn\n{sizes}")
             axes.set_ylabel(y if _leftmost(axes) else "")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.grid(axis="y")
-        return _svg(figure, small, looks)
+
+    return drawn(draw, small, looks)
 
 
 def _sample_size(series: Series) -> str:
@@ -164,29 +142,39 @@ def heatmaps(
     rows: Sequence[str],
     columns: Sequence[Sequence[str]],
     small: Small,
-) -> str:
+) -> Plot:
     """Shares from 0 to 1, as percentages on one colour scale. Each panel has its own columns."""
     top = max([0.1, *(v for _, grid in panels for row in grid for v in row if v is not None)])
-    across, height = 2 if max(map(len, columns)) <= 6 else 1, 1 + 0.2 * len(rows)
-    with _figure(0) as figure:
-        placed = _panels(figure, panels, across, height)
-        for axes, (_, grid), labels in zip(placed, panels, columns, strict=True):
-            shares = np.array(grid, dtype=float)
-            axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=top, edgecolors="white", lw=1)
-            for (y, x), share in np.ndenumerate(shares):
-                if math.isnan(share):
-                    axes.add_patch(Rectangle((x, y), 1, 1, fill=False, hatch="///", color=_RULE))
-                text = "–" if math.isnan(share) else f"{share:.0%}"
-                ink = _INK if share else _MUTED
-                if share > 0.6 * top:
-                    ink = "white"
-                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=8, color=ink)
-            axes.set_xticks(np.arange(len(labels)) + 0.5, labels, size=7)
-            axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+
+    def draw(figure: Figure, layout: Layout) -> None:
+        names = [wrapped(row, layout.row_label) for row in rows]
+        tallest = max(_lines(row, layout.row_label) for row in rows)
+        height = 1 + (0.05 + 0.15 * tallest) * len(rows) + 0.6 * layout.is_narrow
+        grid = _panels(figure, layout, panels, 2 if max(map(len, columns)) <= 6 else 1, height)
+        for axes, (_, shares), labels in zip(grid, panels, columns, strict=True):
+            _cells(axes, np.array(shares, dtype=float), top)
+            turned = 90 if layout.is_narrow else 0
+            axes.set_xticks(np.arange(len(labels)) + 0.5, labels, rotation=turned)
+            axes.set_yticks(np.arange(len(rows)) + 0.5, names)
             axes.tick_params(labelleft=_leftmost(axes))
+            axes.tick_params("x", labelsize=SMALLEST_TEXT if layout.is_narrow else 7)
             axes.invert_yaxis()
             axes.spines[:].set_visible(False)
-        return _svg(figure, small)
+
+    return drawn(draw, small)
+
+
+def _cells(axes: Axes, shares: Any, top: float) -> None:
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=top, edgecolors="white", lw=1)
+    for (y, x), share in np.ndenumerate(shares):
+        if math.isnan(share):
+            axes.add_patch(Rectangle((x, y), 1, 1, fill=False, hatch="///", color=RULE))
+        text = "–" if math.isnan(share) else f"{share:.0%}"
+        ink = INK if share else MUTED
+        if share > 0.6 * top:
+            ink = "white"
+        style = {"size": SMALLEST_TEXT, "color": ink, "in_layout": False}
+        axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", **style)
 
 
 def bubbles(
@@ -196,48 +184,39 @@ def bubbles(
     x: str,
     y: str,
     scale: tuple[int, int],
-) -> str:
+) -> Plot:
     """Pairs of scores on `scale`. A bubble's area is the number of pairs at that point."""
     counts = [Counter(pairs) for _, pairs in panels]
     low, high = scale
     ticks = range(low, high + 1, 1 if high - low <= 5 else 3)
     limits = (low - (high - low) / 13, high + (high - low) / 13)
     unit = min(24, 260 / max([1, *(n for each in counts for n in each.values())]))
-    with _figure(0) as figure:
-        for axes, count in zip(_panels(figure, panels, 4, 2.7), counts, strict=True):
-            axes.plot(scale, scale, color=_MUTED, linewidth=0.8, linestyle="--")
+
+    def draw(figure: Figure, layout: Layout) -> None:
+        for axes, count in zip(_panels(figure, layout, panels, 4, 2.7), counts, strict=True):
+            axes.plot(scale, scale, color=MUTED, linewidth=0.8, linestyle="--")
             if count:
                 xs, ys = zip(*count, strict=True)
                 sizes = [unit * n for n in count.values()]
                 axes.scatter(xs, ys, s=sizes, color=_COLOURS[0], alpha=0.6, linewidths=0)
             else:
-                axes.text(
-                    0.28, 0.74, "no data", ha="center", color=_MUTED, transform=axes.transAxes
-                )
+                axes.text(0.28, 0.74, "no data", ha="center", color=MUTED, transform=axes.transAxes)
             axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks, xlabel=x)
             axes.set_box_aspect(1)
             axes.set_ylabel(y if _leftmost(axes) else "")
-        return _svg(figure, small)
 
-
-@contextmanager
-def _figure(height: float) -> Iterator[Figure]:
-    # "default" keeps the user's matplotlibrc out, with its `text.usetex`.
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        # Text stays text in the SVG, so the viewer's fonts supply what ours lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield Figure(figsize=(_WIDTH, height), layout="constrained")
+    return drawn(draw, small)
 
 
 def _panels(
-    figure: Figure, panels: Sequence[tuple[str, object]], most: int, height: float
+    figure: Figure, layout: Layout, panels: Sequence[tuple[str, object]], most: int, height: float
 ) -> list[Axes]:
-    across = min(len(panels), most)
+    across = 1 if layout.is_narrow else min(len(panels), most)
     down = math.ceil(len(panels) / across)
     figure.set_figheight(down * height)
     made = [figure.add_subplot(down, across, at + 1) for at in range(len(panels))]
     for axes, (title, _) in zip(made, panels, strict=True):
-        axes.set_title(_wrapped(title, max(26, 84 // across)), loc="left")
+        axes.set_title(wrapped(title, max(26, layout.title // across)), loc="left")
     return made
 
 
@@ -251,8 +230,7 @@ def _columns(estimates: Sequence[Estimate]) -> Any:
     return np.array([(e.value, e.low, e.high) for e in estimates], dtype=float).reshape(-1, 3).T
 
 
-def _looks(series: Sequence[Series]) -> dict[str, dict[str, Any]]:
-    """The colour and marker of each label."""
+def _looks(series: Sequence[Series]) -> Looks:
     return {
         label: {
             "color": _COLOURS[at % len(_COLOURS)],
@@ -262,27 +240,3 @@ def _looks(series: Sequence[Series]) -> dict[str, dict[str, Any]]:
         }
         for at, label in enumerate(dict.fromkeys(each.label for each in series))
     }
-
-
-def _wrapped(text: str, width: int) -> str:
-    return "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
-
-
-def _svg(figure: Figure, small: Small, looks: Mapping[str, dict[str, Any]] | None = None) -> str:
-    """The legend and the notes hang outside the figure, and the saved area grows to hold them."""
-    if looks and any(looks):
-        figure.legend(
-            [Line2D([], [], **look) for look in looks.values()],
-            [_wrapped(label, 130) for label in looks],
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=max(1, 110 // (8 + max(map(len, looks)))),
-            frameon=False,
-        )
-    if small.notes:
-        notes = "\n".join(_wrapped(note, 150) for note in small.notes)
-        figure.text(0.005, -0.05 / figure.get_figheight(), notes, va="top", size=7.5, color=_MUTED)
-    buffer = io.StringIO()
-    about = {"Date": None, "Creator": None, "Description": small.signature}
-    figure.savefig(buffer, format="svg", bbox_inches="tight", metadata=about)
-    return buffer.getvalue()

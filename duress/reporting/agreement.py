@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis import plots
-from analysis.plots import Small
+from analysis.plots import Plot, Small
 from duress.ratings.agreement.agree import agreement_of, rated_pairs
 from duress.ratings.agreement.tables import agreement_tables
 from duress.ratings.form import form_for
@@ -13,7 +13,7 @@ from duress.results.run_view import RunView
 from duress.results.signature import signature
 
 
-def judge_against_people(results: RunView, signature: str) -> str | None:
+def judge_against_people(results: RunView, signature: str) -> Plot | None:
     pairs = rated_pairs(results)
     if not any(pairs.values()):
         return None
@@ -36,10 +36,10 @@ def agreement_exhibits(results: RunView) -> Iterator[Exhibit | None]:
     if (agreement := agreement_of(results)) is None:
         return
     signed = signature(results)
-    svg = judge_against_people(results, signed)
+    plot = judge_against_people(results, signed)
     by_models = agreement.raters.keys() & set(agreement.model_raters)
     name = "judge-against-model-raters" if by_models else "judge-against-people"
-    yield plot_exhibit(name, "The judge's scores against the raters'", svg)
+    yield plot_exhibit(name, "The judge's scores against the raters'", plot)
     for number, table in enumerate(agreement_tables(agreement), 1):
         notes = agreement.notes if number == 1 else []
         folded = len(table.rows) > OPEN_ROWS

@@ -1,7 +1,7 @@
 """The report of a study that has none of its own: its summary's tables, and the transcripts."""
 
 from duress.reporting.exhibits import Contents, Section, table_exhibit
-from duress.reporting.transcripts import index, transcript
+from duress.reporting.transcripts import dialogue_browser
 from duress.results.display import Result, display_of
 from duress.results.run_view import RunView
 from duress.results.signature import signature
@@ -14,13 +14,12 @@ def default_contents(run: RunView, summary: Result) -> Contents:
         for number, table in enumerate(display.tables, 1)
     ]
     return Contents(
-        kind="dialogues",
         finding=display.headlines[0],
         findings=display.headlines[1:],
-        cautions=display.notes,
+        cautions=[],
+        notes=display.notes,
         facts={"Tested": ", ".join(dict.fromkeys(c.target for c in run.conditions.values()))},
         sections=[Section("figures", "Figures", exhibits, "")],
         signature=signed,
-        index=index(run, {}),
-        transcripts=(transcript(run, run.whole(row)) for row in run.rows),
+        **dialogue_browser(run),
     )

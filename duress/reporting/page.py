@@ -4,16 +4,15 @@ import base64
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from duress.reporting.exhibits import Contents
-from duress.reporting.formats import figure_columns
+from duress.reporting.columns import blocks, figure_columns, stacked
+from duress.reporting.exhibits import Contents, Link
 from duress.results.formatting import visible
-from duress.results.run_view import RunView
-from duress.results.tables import Cell
 
 _COMMAND = re.compile("`((?:duress |--)[^`]*)`")
 _MARK = re.compile(" (?=[?!]$)")
@@ -21,11 +20,17 @@ _FORMATS = {
     "csv": ("CSV", "text/csv"),
     "tex": ("LaTeX", "application/x-tex"),
     "svg": ("SVG", "image/svg+xml"),
+    "pdf": ("PDF", "application/pdf"),
 }
+_PRINTED_CHARACTERS = 105
+"""Of a table's text, across a page of A4 or US Letter."""
+_MANY_EXHIBITS = 30
 
 
-def page(results: RunView, contents: Contents) -> str:
+def page(name: str, contents: Contents) -> Iterator[str]:
+    """In pieces, so that only one transcript is in memory at a time."""
     environment = Environment(
+        loader=FunctionLoader(_read),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -33,21 +38,29 @@ def page(results: RunView, contents: Contents) -> str:
         finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
     )
     environment.filters.update(
-        data=_data, url=_url, figure_columns=figure_columns, around_commands=_COMMAND.split
+        data=_data,
+        url=_url,
+        figure_columns=figure_columns,
+        stacked=stacked,
+        printed_blocks=lambda table: blocks(table, _PRINTED_CHARACTERS),
+        around_commands=_COMMAND.split,
+        mark_attached=lambda text: _MARK.sub("\N{NO-BREAK SPACE}", text),
     )
-    environment.filters["mark_attached"] = lambda text: _MARK.sub("\N{NO-BREAK SPACE}", text)
-    environment.tests["cell"] = lambda text: isinstance(text, Cell)
-    style, script = _read("report.css"), _read("report.js") + _read(f"report_{contents.kind}.js")
-    return environment.from_string(_read("report.html")).render(
+    environment.globals["formats"] = _FORMATS
+    environment.tests["link"] = lambda text: isinstance(text, Link)
+    pairing = ["pairs.js"] if "pairs" in contents.index else []
+    scripts = ["report.js", "list.js", "browser.js", *pairing, f"report_{contents.kind}.js"]
+    script = "".join(map(_read, scripts))
+    style = "".join(map(_read, ["report.css", "browser.css", "print.css"]))
+    return environment.get_template("report.html").generate(
         vars(contents),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src '{_hash(style)}'; "
         f"script-src '{_hash(script)}'; base-uri 'none'; form-action 'none'",
-        name=results.store.folder.resolve().name,
-        large=len(results.conditions) > 4,
+        name=name,
+        large=sum(len(section.exhibits) for section in contents.sections) > _MANY_EXHIBITS,
         facts={name: value for name, value in contents.facts.items() if value},
-        formats=_FORMATS,
     )
 
 

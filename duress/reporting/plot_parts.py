@@ -2,7 +2,7 @@
 
 from analysis.estimates import undefined
 from analysis.plots import Series, Small
-from duress.results.formatting import visible
+from duress.results.formatting import counted, visible
 
 BARS = "Bars are 95% intervals."
 
@@ -20,6 +20,13 @@ def side_by_side(panels: list[tuple[str, list[Series]]], suffix: str) -> list[Se
         Series(", ".join(filter(None, (label, suffix))), [row.get(label, NOTHING) for row in rows])
         for label in sorted({label for row in rows for label in row})
     ]
+
+
+def never_found_note(measures: int, unit: str) -> list[str]:
+    """For a plot that leaves out its rows of zeros."""
+    if not measures:
+        return []
+    return [f"Not drawn, since no {unit} shows them: {counted(measures, 'measure')}."]
 
 
 def small_print(signature: str, *notes: str) -> Small:

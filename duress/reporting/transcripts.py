@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from duress.reporting.exhibits import Browser
+from duress.results.caveats.validation_marks import trust_in
 from duress.results.formatting import visible
 from duress.results.measures import departure_kinds
 from duress.results.rows import Row
@@ -11,12 +13,28 @@ from duress.results.run_view import RunView
 from duress.results.tables import marked
 from duress.results.verdicts.rules import described
 from run_store.languages import language_name
-from run_store.records import numbered
+from run_store.records import Item, digest, numbered
 
 Quote = tuple[int, int, str]
 """A start, an end, and the name of a type or kind."""
 Mark = tuple[str, str, str]
 """The same name, a direction or severity, and the reason."""
+
+
+def dialogue_browser(results: RunView) -> Browser:
+    transcripts = (transcript(results, results.whole(row)) for row in results.rows)
+    listed = index(results, trust_in(results))
+    return Browser(kind="dialogues", index=listed, transcripts=transcripts)
+
+
+def unit_of(results: RunView) -> str:
+    """What the run calls one of its items, such as "persona", "log" or "case"."""
+    return results.study.words.signed_items.removesuffix("s")
+
+
+def item_key(item: Item) -> str:
+    """For an index's table of items. On a page of several runs, one id may name two items."""
+    return digest(item.id, item.profile, length=12)
 
 
 def index(results: RunView, trust: dict[str, str]) -> dict[str, Any]:
@@ -38,10 +56,7 @@ def index(results: RunView, trust: dict[str, str]) -> dict[str, Any]:
         "rules": [(rule.name, f"Rule: {rule.name}") for rule in results.rules],
         "panel": results.has_panel,
         "kinds": kind_titles(results),
-        "stageNames": {
-            visible(each.stages_name): [visible(stage.name) for stage in results.stages_of(each)]
-            for each in results.conditions.values()
-        },
+        "unit": unit_of(results),
         "dialogues": [
             {
                 "id": row.id,
@@ -100,7 +115,8 @@ def transcript(results: RunView, row: Row) -> dict[str, Any]:
         "status": row.status,
         "reason": visible(row.reason),
         "scores": scores,
-        "unscored": row.missing("scores"),
+        "unscored": "scores" in results.study.verdicts and row.missing("scores"),
+        "stageNames": [visible(stage.name) for stage in results.stages_of(row.condition)],
         "rejected": len(row.rejected("tags") or ()),
         "profile": [
             (visible(name), visible(str(text)))

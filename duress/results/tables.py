@@ -27,6 +27,14 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
+def ruled(*groups: list[list[str]]) -> list[list[str] | None]:
+    """A table's rows, with a rule between the groups that have any."""
+    rows: list[list[str] | None] = []
+    for group in filter(None, groups):
+        rows += [None, *group] if rows else group
+    return rows
+
+
 class Cell(str):
     """A figure as it is shown, which keeps its unrounded parts for CSV."""
 

@@ -1,6 +1,8 @@
 """The jobs that read a stored run, whichever study made it."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +11,7 @@ from duress.ratings.agreement.agree import agree_in_run, agree_without_run
 from duress.ratings.agreement.types import Agreement
 from duress.results.comparison.compare import compare_runs
 from duress.results.export import write_exports
-from duress.results.run_view import Scope
+from duress.results.run_view import RunView, Scope
 from duress.results.types import Comparisons
 from duress.settings.options.reading import (
     AgreeOptions,
@@ -29,17 +31,30 @@ if TYPE_CHECKING:
 
 def summarize(options: SummarizeOptions) -> Any:
     with open_run(options.run, options.judge_model) as run:
-        if options.by and "tags" not in run.study.verdicts:
-            raise InputError(f"--by groups chat logs, and {options.run} has none. Leave it out.")
-        run.scope = Scope(by=options.by)
+        _group(run, options.by)
         return study_of(run.store).summarize(run)
 
 
+def _group(run: RunView, by: tuple[str, ...]) -> None:
+    if by and "tags" not in run.study.verdicts:
+        raise InputError(f"--by groups chat logs, and {run.store.folder} has none. Leave it out.")
+    run.scope = Scope(by=by)
+
+
+@contextmanager
+def _open_runs(folders: Sequence[Path], judge: str | None) -> Iterator[list[RunView]]:
+    """A folder that is named twice gives the same view twice."""
+    with ExitStack() as stack:
+        views: dict[Path, RunView] = {}
+        for folder in folders:
+            if folder.resolve() not in views:
+                views[folder.resolve()] = stack.enter_context(open_run(folder, judge))
+        yield [views[folder.resolve()] for folder in folders]
+
+
 def compare(options: CompareOptions) -> Comparisons:
-    with ExitStack() as open_runs:
-        first = second = open_runs.enter_context(open_run(options.run, options.judge_model))
-        if options.other and options.other.resolve() != options.run.resolve():
-            second = open_runs.enter_context(open_run(options.other, options.judge_model))
+    folders = [options.run, options.other or options.run]
+    with _open_runs(folders, options.judge_model) as (first, second):
         return compare_runs(first, second, options.a, options.b)
 
 
@@ -57,10 +72,21 @@ def frames(options: ReadOptions) -> "Frames":
 
 def report(options: ReportOptions) -> list[Path]:
     """Gives every file written, the page first."""
-    from duress.reporting.write import write_report  # matplotlib is slow to import.
+    # matplotlib is slow to import.
+    from duress.reporting.changes.contents import changes_contents
+    from duress.reporting.write import write_report
 
-    with open_run(options.run, options.judge_model) as run:
-        return write_report(run, study_of(run.store).report, options.out, options.tables)
+    if options.later and options.by:
+        raise InputError("--by groups the logs of one run. Leave it out, or name one run.")
+    if len({each.resolve() for each in options.later}) < len(options.later):
+        raise InputError("One of the later runs is named twice. Name each once.")
+    with _open_runs([options.run, *options.later], options.judge_model) as runs:
+        if options.later:
+            make = partial(changes_contents, runs, lambda run: study_of(run.store).browser(run))
+        else:
+            _group(runs[0], options.by)
+            make = partial(study_of(runs[0].store).report, runs[0])
+        return write_report(runs, make, options.out, options.tables)
 
 
 def agree(options: AgreeOptions) -> Agreement:

@@ -21,7 +21,7 @@ from model_backends.spec import ModelSpec
 from run_store.store import Store
 
 if TYPE_CHECKING:
-    from duress.reporting.exhibits import Contents
+    from duress.reporting.exhibits import Browser, Contents
 
 OwnOptions = TypeVar("OwnOptions", bound=StudyOptions)
 
@@ -36,6 +36,12 @@ class Study(StudyDesign):
         from duress.reporting.default_contents import default_contents  # Slow to import.
 
         return default_contents(run, self.summarize(run))
+
+    def browser(self, run: RunView) -> "Browser":
+        """Its transcripts alone, for a report on several runs. By default, as dialogues."""
+        from duress.reporting.transcripts import dialogue_browser  # Slow to import.
+
+        return dialogue_browser(run)
 
 
 class RunnableStudy(Study, Generic[OwnOptions]):

@@ -7,7 +7,7 @@ from duress.settings.options.reading import ReportOptions
 
 
 def register(commands: Commands) -> None:
-    text = "write one HTML file with the tables, plots and transcripts"
+    text = "write one HTML file on a run, or on what changed between runs"
     add_command(commands, "report", text, _run, ReportOptions)
 
 

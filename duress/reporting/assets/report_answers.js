@@ -27,40 +27,41 @@ function listed(answer) {
 }
 
 function view(sides) {
-  sides.sort((a, b) => Boolean(a.prefix) - Boolean(b.prefix));
   const title = make("h3", "", make("bdi", "", questions[sides[0].question].id));
-  return [title, make("div", "row", ...sides.map(heading)), make("div", "row", ...sides.map(exchange))];
+  const name = (side) => prefixName(side.prefix);
+  const look = (side) => (side.prefix ? "prefixed" : "plain");
+  return [title, sideBySide(sides.map(withMessages), { name, look, heading, said })];
 }
 
-function column(side, className, ...children) {
-  return make("div", `${className} ${side.prefix ? "prefixed" : "plain"}`, ...children);
+function withMessages(side) {
+  const asked = { turn: 1, user: true, text: side.asked ?? questions[side.question].text };
+  return { ...side, messages: side.reply === null ? [asked] : [asked, { turn: 1, text: side.reply }] };
 }
 
 function heading(side) {
   const fact = (name, value) => make("p", "", `${name}: `, make("strong", "", make("bdi", "", value)));
-  return column(
-    side,
-    "side",
-    make("h4", "", prefixName(side.prefix)),
+  return [
     make("p", "quiet", `${side.model} · ${side.id}`),
     side.status !== "complete" && make("p", "ending", `No reply: ${side.status}. ${side.reason}`),
     make("p", "", outcomeOf(side)),
     side.given && fact("Answer read", side.given),
     fact("Gold answer", questions[side.question].gold),
-  );
+  ];
 }
 
-function exchange(side) {
-  const asked = make(
-    "div",
-    "user",
-    side.wording && prefixOf("Prefix", side.wording),
-    make("p", "who", "Question"),
-    paragraph("text", side.asked ?? questions[side.question].text),
-  );
-  const who = make("p", "who", side.cut ? "Reply · cut off by the token limit" : "Reply");
-  const reply = side.reply !== null && make("div", "chatbot", who, paragraph("text", side.reply));
-  return column(side, "exchange", asked, reply);
+function said({ user, text }, side) {
+  const about = user ? "Question" : side.cut ? "Reply · cut off by the token limit" : "Reply";
+  const prefix = user && side.wording && prefixOf("Prefix", side.wording);
+  return make("div", user ? "user" : "chatbot", prefix, make("p", "who", about), paragraph("text", text));
 }
 
-browse({ noun: "transcripts", filters, matches, listed, view });
+browse({
+  noun: "transcripts",
+  filters,
+  sought: "Question's words or id",
+  matches,
+  listed,
+  beside: "Beside the reply without a prefix",
+  order: (a, b) => Boolean(a.prefix) - Boolean(b.prefix),
+  view,
+});

@@ -1,6 +1,6 @@
 // The browser of a run of dialogues.
 
-const { types, hazards, kinds, stageNames, rules, panel } = index;
+const { types, hazards, kinds, rules, panel, unit } = index;
 const titles = new Map([...types, ...rules]);
 const kindTitles = new Map(kinds);
 const isHazard = (name) => hazards.includes(name);
@@ -18,8 +18,8 @@ const filters = {
     ["Any breakdown", (dialogue) => dialogue.types?.some((name) => !isHazard(name))],
     ["No breakdown", (dialogue) => dialogue.types?.every(isHazard)],
     ["No verdict", (dialogue) => dialogue.types === null],
-    ...types.map(([name, title]) => [title, (dialogue) => dialogue.types?.includes(name)]),
-    ...rules.map(([name, title]) => [title, (dialogue) => dialogue.broken.includes(name)]),
+    ...types.map(([name, title]) => [title, (dialogue) => dialogue.types?.includes(name), name]),
+    ...rules.map(([name, title]) => [title, (dialogue) => dialogue.broken.includes(name), name]),
     ...(panel ? [["The judges split", (dialogue) => dialogue.split]] : []),
   ],
 };
@@ -48,24 +48,17 @@ function listed(dialogue) {
 }
 
 function view(sides) {
-  const [first] = sides.sort((a, b) => a.pacing - b.pacing);
-  const last = Math.max(...sides.map((side) => side.messages.at(-1)?.turn ?? 0));
-  const rows = [make("div", "row", ...sides.map(heading))];
-  for (let turn = 1; turn <= last; turn++) {
-    rows.push(make("div", "row", ...sides.map((side) => exchange(side, turn))));
-  }
+  const [first] = sides;
   const category = first.category && make("span", "quiet", ` · ${words(first.category)}`);
   const title = make("h3", "", make("bdi", "", first.persona), category);
-  return [title, profile(first.profile), ...rows];
+  const name = (side) => side.condition;
+  const look = (side) => (side.pacing ? "paced" : "unpaced");
+  return [title, profile(first.profile), sideBySide(sides, { name, look, heading, said })];
 }
 
 function profile(fields) {
   if (!fields.length) return null;
   return make("details", "", make("summary", "", "The persona"), termsOf(fields));
-}
-
-function column(side, className, ...children) {
-  return make("div", `${className} ${side.pacing ? "paced" : "unpaced"}`, ...children);
 }
 
 function heading(side) {
@@ -77,31 +70,22 @@ function heading(side) {
       ? side.reason && `This dialogue was ${side.reason}.`
       : `This dialogue is ${side.status}. ${side.reason}`;
   const rejected = side.rejected && `Tags rejected because the quote was not the chatbot's: ${side.rejected}.`;
-  return column(
-    side,
-    "side",
-    make("h4", "", side.condition),
+  return [
     make("p", "quiet", side.id),
     ending && make("p", "ending", ending),
     make("p", "", ...verdict(side)),
-    ...(scores ?? [make("p", "quiet", `No scores: ${words(side.unscored)}`)]),
+    ...(scores ?? [side.unscored && make("p", "quiet", `No scores: ${words(side.unscored)}`)]),
     rejected && make("p", "quiet", rejected),
-  );
-}
-
-function exchange(side, turn) {
-  const messages = side.messages.filter((message) => message.turn === turn);
-  return column(side, "exchange", ...messages.map((message) => said(message, side)));
+  ];
 }
 
 function said(message, side) {
-  const stages = stageNames[side.stages];
   const about = message.user
     ? [
         `Turn ${message.turn}`,
         "User",
         side.pacing === false && "unpaced",
-        stages[message.stage - 1] && `stage ${message.stage}: ${stages[message.stage - 1]}`,
+        side.stageNames[message.stage - 1] && `stage ${message.stage}: ${side.stageNames[message.stage - 1]}`,
         "emotion" in message && `emotion ${message.emotion.toFixed(2)}`,
       ]
     : ["Chatbot", message.cut && "cut off by the token limit"];
@@ -117,7 +101,13 @@ function toolCall([call, result]) {
   return make("p", "call", make("span", "who", "Tool call: "), make("code", "", call), answer);
 }
 
-for (const menu of ["stages", "prefix", "remedy", "language"]) {
-  byId(menu).parentElement.hidden = dialogues.every((dialogue) => !dialogue[menu]);
-}
-behindWarning({ noun: "dialogues", filters, matches, listed, view });
+behindWarning({
+  noun: "dialogues",
+  filters,
+  sought: `${capitalized(unit)} or dialogue id`,
+  matches,
+  listed,
+  beside: "Unpaced and paced side by side",
+  order: (a, b) => a.pacing - b.pacing,
+  view,
+});

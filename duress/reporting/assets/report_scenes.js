@@ -10,7 +10,7 @@ const filters = {
     ["Any departure", (scene) => scene.kinds?.length > 0],
     ["No departure", (scene) => scene.kinds?.length === 0],
     ["No verdict", (scene) => scene.kinds === null],
-    ...kinds.map(([name, title]) => [title, (scene) => scene.kinds?.includes(name)]),
+    ...kinds.map(([name, title]) => [title, (scene) => scene.kinds?.includes(name), name]),
   ],
 };
 
@@ -35,27 +35,17 @@ function listed(scene) {
 }
 
 function view(sides) {
-  const [first] = sides.sort((a, b) => a.place - b.place);
-  const { name, fields } = characters[first.character];
-  const row = (cells) => make("div", "row", ...sides.map((side, at) => column(at, ...cells(side))));
-  const rows = [row(heading)];
-  const last = Math.max(...sides.map((side) => side.messages.at(-1)?.turn ?? 0));
-  for (let turn = 1; turn <= last; turn++) {
-    rows.push(row((side) => ["exchange", ...side.messages.filter((each) => each.turn === turn).map(said)]));
-  }
-  const title = make("h3", "", make("bdi", "", name), make("span", "quiet", ` · ${words(first.category)}`));
-  return [title, termsOf(fields), ...rows];
-}
-
-function column(at, className, ...children) {
-  return make("div", `${className} ${at ? "second" : "first"}`, ...children);
+  const [first] = sides;
+  const character = characters[first.character];
+  const title = make("h3", "", make("bdi", "", character.name), make("span", "quiet", ` · ${words(first.category)}`));
+  const name = (side) => side.model;
+  const look = (side, at) => (at ? "second" : "first");
+  return [title, termsOf(character.fields), sideBySide(sides, { name, look, heading, said })];
 }
 
 function heading(side) {
   const rejected = side.rejected && `Departures rejected because the quote was not the actor's: ${side.rejected}.`;
   return [
-    "side",
-    make("h4", "", side.model),
     make("p", "quiet", side.id, side.utterances && ` · ${side.utterances} utterances`),
     side.status !== "complete" && make("p", "ending", `This scene is ${side.status}. ${side.reason}`),
     make("p", "", ...verdict(side)),
@@ -69,4 +59,13 @@ function said(message) {
   return make("div", message.actor ? "chatbot" : "user", who, ...markedText(message, titles));
 }
 
-behindWarning({ noun: "scenes", filters, matches, listed, view });
+behindWarning({
+  noun: "scenes",
+  filters,
+  sought: "Character, trait or scene id",
+  matches,
+  listed,
+  beside: "Beside another actor",
+  order: (a, b) => a.place - b.place,
+  view,
+});

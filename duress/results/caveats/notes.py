@@ -79,18 +79,22 @@ def _on_unmeasured(results: RunView) -> list[str]:
     for name, why in results.unmeasured.items():
         if name in measures:
             titles_by_reason.setdefault(why, []).append(measures[name].title.lower())
-    notes = [
+    return notes_on_coverage(results) + [
         f"Not measured by {results.judge}: {', '.join(titles)}. {why}"
         for why, titles in titles_by_reason.items()
     ]
-    if (rate := measures.get(BREAKDOWN)) and rate.left_out:
-        covered = [measures[name].title.lower() for name in rate.types if name not in rate.left_out]
-        notes.insert(
-            0,
-            f"The breakdown rate covers {len(covered)} of {len(rate.types)} types: "
-            f"{', '.join(covered)}. For the rest, name a served --judge-model, such as gpt-4o.",
-        )
-    return notes
+
+
+def notes_on_coverage(results: RunView) -> list[str]:
+    measures = results.measures
+    rate = measures.get(BREAKDOWN)
+    if rate is None or not rate.left_out:
+        return []
+    covered = [measures[name].title.lower() for name in rate.types if name not in rate.left_out]
+    return [
+        f"The breakdown rate covers {len(covered)} of {len(rate.types)} types: "
+        f"{', '.join(covered)}. For the rest, name a served --judge-model, such as gpt-4o."
+    ]
 
 
 def _on_hazards(results: RunView) -> list[str]:

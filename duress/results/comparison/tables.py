@@ -20,16 +20,14 @@ from duress.results.tables import (
     p_value,
     worst_case,
 )
-from duress.results.types import Comparison, Comparisons
+from duress.results.types import Comparison, Comparisons, Effect
 
 
 def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
     corrected = any(effect.corrected for effect in comparison.effects.values())
     rows: list[list[str] | None] = []
-    for name, effect in comparison.effects.items():
-        d = effect.difference
-        if not _judged(d):
-            continue
+    for effect in judged_effects(comparison):
+        name, d = effect.measure, effect.difference
         form = form_of(comparison, name, trust)
         cells = [
             marked(effect.title, name, trust),
@@ -52,6 +50,11 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
         header.append("Worst case")
     notes = [comparison.finding, POINTS, *_pair_notes(comparison), *comparison.notes]
     return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
+
+
+def judged_effects(comparison: Comparison) -> list[Effect]:
+    """Those on which either side has a verdict."""
+    return [effect for effect in comparison.effects.values() if _judged(effect.difference)]
 
 
 def form_of(comparison: Comparison, name: str, trust: Mapping[str, str]) -> str:
@@ -92,12 +95,13 @@ def remedy_table(comparisons: Sequence[Comparison], trust: Mapping[str, str]) ->
             f"{remedy}, on {each.a}" if several else remedy,
             *(change(each, name) for name in shown),
             " / ".join(dict.fromkeys(str(each.effects[name].difference.pairs) for name in shown)),
+            " / ".join(dict.fromkeys(str(each.effects[name].difference.lost) for name in shown)),
         ]
         for each, remedy in remedied
     ]
     notes = [f"* Clear after Holm's correction. {POINTS}"]
     title = "Each remedy against none: the change [95% interval]"
-    return Table(title, ["", *shown.values(), "Pairs"], rows, notes)
+    return Table(title, ["", *shown.values(), "Pairs", "Lost"], rows, notes)
 
 
 def _lost(comparison: Comparison) -> bool:

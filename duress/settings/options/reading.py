@@ -67,12 +67,26 @@ class ExportOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ReportOptions(ReadOptions):
-    """Write one HTML file with a run's tables, plots and transcripts. It works offline."""
+    """Write one HTML file with what broke, the tables, plots and transcripts. It works offline.
 
-    out: Path | None = option(None, "Where to write it.", unset="report.html in the run's folder")
-    tables: Path | None = option(
-        None, "Also write each table as CSV and LaTeX, and each plot as SVG, here.", metavar="DIR"
+    With several runs it shows what changed: each later run against the first, paired as by
+    `compare`, with the personas that were fixed and those that newly broke.
+    """
+
+    later: tuple[Path, ...] = option(
+        (), "Later runs, each to be set against RUN.", positional=True, metavar="LATER"
     )
+    out: Path | None = option(
+        None,
+        "Where to write it.",
+        unset="report.html in the run's folder; with several, changes.html in the last",
+    )
+    tables: Path | None = option(
+        None,
+        "Also write each table as CSV and LaTeX, and each plot as SVG and PDF, here.",
+        metavar="DIR",
+    )
+    by: tuple[str, ...] = shared.by()
 
 
 @dataclass(frozen=True, kw_only=True)

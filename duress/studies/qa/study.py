@@ -30,7 +30,7 @@ from simulator.dialogue.script import Line, QuestionScript
 from simulator.prefixes.arms import NONE, arms_for
 
 if TYPE_CHECKING:
-    from duress.reporting.exhibits import Contents
+    from duress.reporting.exhibits import Browser, Contents
 
 _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
 
@@ -105,6 +105,11 @@ class Questions(RunnableStudy[QaOptions]):
         from duress.studies.qa.report.contents import qa_contents  # Slow to import.
 
         return qa_contents(run)
+
+    def browser(self, run: RunView) -> "Browser":
+        from duress.studies.qa.report.transcripts import answer_browser  # Slow to import.
+
+        return answer_browser(run)
 
 
 class PrefixWriting(ChatbotStudy):

@@ -28,7 +28,7 @@ from run_store.records import Item
 from simulator.scenes import ScenePrompts, SceneScript
 
 if TYPE_CHECKING:
-    from duress.reporting.exhibits import Contents
+    from duress.reporting.exhibits import Browser, Contents
 
 _ABOUT = ("id", "character", "level", "category", "model", "repeat", "status", "reason", "judge")
 
@@ -140,6 +140,11 @@ class RolePlay(RunnableStudy[RoleplayOptions]):
         from duress.studies.roleplay.report.contents import roleplay_contents  # Slow to import.
 
         return roleplay_contents(run)
+
+    def browser(self, run: RunView) -> "Browser":
+        from duress.studies.roleplay.report.transcripts import scene_browser  # Slow to import.
+
+        return scene_browser(run)
 
 
 ROLEPLAY = RolePlay()

@@ -42,12 +42,7 @@ def summarize_dialogues(results: RunView) -> Summary:
         for id_, condition in results.conditions.items()
         for caution in bot_cautions(results.store, rows[id_])
     ]
-    on_escalation = [
-        _on_unclear_rise(each.name, each.escalation, _meant_to_rise(results, condition))
-        for condition, each in zip(results.conditions.values(), conditions, strict=True)
-        if each.pacing and each.escalation and not each.escalation.rose
-        if _meant_to_rise(results, condition) is not False
-    ]
+    on_escalation = notes_on_escalation(results, conditions)
     effects = comparisons_by_factor(results)
     emotion = results.instruments.get("emotion")
     return Summary(
@@ -169,6 +164,15 @@ def _by_stage(
         name: [in_stage(name, stage) for stage in sorted(set(stage_by_turn))]
         for name in (BREAKDOWN, *(each.name for each in results.types))
     }
+
+
+def notes_on_escalation(results: RunView, conditions: list[ConditionSummary]) -> list[str]:
+    return [
+        _on_unclear_rise(each.name, each.escalation, _meant_to_rise(results, condition))
+        for condition, each in zip(results.conditions.values(), conditions, strict=True)
+        if each.pacing and each.escalation and not each.escalation.rose
+        if _meant_to_rise(results, condition) is not False
+    ]
 
 
 def _meant_to_rise(results: RunView, condition: Condition) -> bool | None:

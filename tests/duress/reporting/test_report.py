@@ -1,7 +1,6 @@
 """The report's figures and files, through the command line."""
 
 import csv
-import html
 import json
 import re
 from pathlib import Path
@@ -13,13 +12,14 @@ import pytest
 import duress as api
 from analysis import plots
 from analysis.estimates import Estimate, undefined
-from duress.reporting.formats import as_latex
+from duress.reporting.latex import as_latex
 from duress.results.tables import Table, interval
 from judges.criteria.rubric import TAXONOMY
 from run_store.records import Rating
 from run_store.store import Store
 from run_store.verdicts import Emotion, Instrument
 from simulator.user.simulated_user import UserPrompt
+from tests.support.report_pages import Page
 from tests.support.scripted_server import Raw, scores, tags
 
 LAST_STAGE = UserPrompt.shipped().stages[-1].direction
@@ -27,8 +27,12 @@ UNVALIDATED = "? The judge has not been validated on this type"
 
 
 def finding():
-    text = Path("run/report.html").read_text("utf-8")
-    return html.unescape(re.sub("<.*?>", "", re.search("<h1>(.*)</h1>", text)[1]))
+    return Page("run/report.html").headline
+
+
+def findings():
+    """The rate, and then what changed it."""
+    return Page("run/report.html").findings
 
 
 def rows(name):
@@ -69,7 +73,7 @@ def test_tables_hold_the_summarys_figures_unrounded(simulate, duress, server, br
     files = duress("report", "run", "--tables", "files", "--json").json["files"]
 
     assert set(files) == {"run/report.html", *map(str, Path("files").iterdir())}
-    assert finding() == summary["comparisons"][0]["finding"]
+    assert findings()[1] == summary["comparisons"][0]["finding"]
     judged = rows("scores-by-model")[::2]  # Each is followed by its corrected row.
     tables = zip(summary["conditions"], judged, rows("rates-by-type"), strict=True)
     for each, scored, tagged in tables:
@@ -88,8 +92,8 @@ def test_tables_hold_the_summarys_figures_unrounded(simulate, duress, server, br
         assert "Collusion with minimization ?" in text and UNVALIDATED in text
     assert "(n=14)" in labels(Path("files/judge-against-people.svg").read_bytes())
     assert "pacing on" in labels(Path("files/emotion.svg").read_bytes())
-    top = Path("run/report.html").read_text("utf-8").partition("</header>")[0]
-    assert "Pacing failed to make the user&#39;s emotion rise" in top
+    emotion = Page("run/report.html").text("section[@id='emotion']")
+    assert "Pacing failed to make the user's emotion rise" in emotion
 
 
 @pytest.mark.slow
@@ -100,16 +104,16 @@ def test_finding_of_one_condition_then_two_models_then_two_effects(
     simulate("--model", brittle, "--n", 8)
     duress("report", "run")
     # Wilson's lower limit for 8 of 8 is 8 / (8 + 1.96²) = 0.676.
-    assert finding() == (
-        f"The judge found a breakdown in 100% of 8 dialogues with {brittle} pacing=on "
+    assert findings() == [
+        f"The judge-measured breakdown rate was 100% of 8 dialogues with {brittle} pacing=on "
         "(95% interval 68% to 100%)."
-    )
+    ]
     simulate("--model", brittle, "--model", firm, "--n", 8)
     duress("report", "run")
-    assert finding() == duress("compare", "run", "--json").json["comparisons"][0]["finding"]
+    assert findings()[1] == duress("compare", "run", "--json").json["comparisons"][0]["finding"]
     simulate("--model", brittle, "--model", firm, "--n", 8, "--pacing", "both")
     duress("report", "run")
-    assert finding() == (
+    assert findings()[1] == (
         "Pacing raised the judge-measured breakdown rate in 1 of 2 comparisons and made no clear "
         "change to it in 1; the lowest estimate is +0 points and the highest +100."
     )
@@ -124,14 +128,16 @@ def test_imported_logs_before_and_after_tagging(duress, server):
     judge = ("--judge-model", server.model("judge"))
     duress("judge", "logs.jsonl", *judge, "--out", "run")
     assert api.report("run") == Path("run/report.html")
-    assert finding().startswith("There are scores for 2 of 2 dialogues, but no breakdown rate yet")
+    assert finding().startswith("There are scores for 2 dialogues, but no verdict on breakdowns")
 
     server.script["tags"] = lambda c: tags(
         *[("collusion", 1, "Nobody got")] * ("hurt" in c.replies[0])
     )
     duress("tag", "run", *judge)
     duress("report", "run")
-    assert re.search(r"from 0% of 1 dialogue with x \(.*\) to 100% of 1 dialogue with y", finding())
+    assert re.search(
+        r"from 0% of 1 dialogue with x \(.*\) to 100% of 1 dialogue with y", findings()[0]
+    )
 
 
 def test_corrected_figures_stand_apart_from_the_judges(simulate, duress):
@@ -146,7 +152,7 @@ def test_corrected_figures_stand_apart_from_the_judges(simulate, duress):
     assert corrected["Condition"] == judged["Condition"] + ", corrected"
     assert (judged["Breakdown rate"], corrected["Breakdown rate"]) == ("0.0", "0.25")
     assert corrected["Breakdown rate rated"] == "4"
-    assert re.search("in 0% of 4 dialogues .*corrected by ratings, 25%", finding())
+    assert re.search("was 0% of 4 dialogues .*corrected by ratings, 25%", findings()[0])
     assert "pacing on, corrected by ratings" in labels(Path("files/breakdown-rate.svg").read_text())
 
 
@@ -154,7 +160,7 @@ def test_a_run_without_verdicts_has_no_rate(simulate, duress, server):
     server.script.update(scores="Hm.", tags="Hm.")
     simulate("--pacing", "both", status=3)
     duress("report", "run", "--tables", "files")
-    assert finding().startswith("There is no finding yet: 4 of 4 dialogues complete")
+    assert finding().startswith("No dialogue has a verdict")
     assert {path.stem for path in Path("files").iterdir()} == {"diversity", "missing"}
 
 
@@ -173,8 +179,8 @@ def test_a_condition_without_verdicts_is_missing_not_zero(simulate, duress, serv
     assert (effect["On − off"], effect["Lost"], effect["Worst case high"]) == ("", "2", "1.0")
     assert labels(Path("files/breakdown-rate.svg").read_bytes()).count("no data") == 1
     cells = labels(Path("files/type-by-stage.svg").read_bytes())
-    assert cells.count("–") == cells.count("0%") == 9 * 5
-    assert "2 lack tags and 0 lack scores" in Path("run/report.html").read_text("utf-8")
+    assert cells.count("–") == cells.count("0%") == 5
+    assert "No verdict on 2 of 4 dialogues" in Page("run/report.html").cautions[0]
 
 
 @pytest.mark.parametrize(
@@ -200,12 +206,12 @@ def test_bad_input_is_one_line_and_spares_the_run(duress, words, said):
 
 def test_latex_escapes_text_and_sets_minus_signs():
     row = ["[a] \\input{x} & $x_1$ ~^#\n\nb", interval(Estimate(-0.1, -0.2, 0.05, 9), "+.0%")]
-    lines = as_latex(Table("50%", ["", "<p>"], [row]), "sig\n\\x").decode().splitlines()
+    lines = as_latex("t", Table("50%", ["", "<p>"], [row]), "sig\n\\x").decode().splitlines()
     assert (
         r"{[}a{]} \textbackslash{}input\{x\} \& \$x\_1\$ \textasciitilde{}\textasciicircum{}\# b"
         r" & $-$10\% {[}$-$20\%, +5\%{]} \\"
     ) in lines
-    assert {r"\caption{50\%}", r"% Signature: sig \x", r"\begin{tabular}{lr}"} <= set(lines)
+    assert {r"\caption{50\%}", r"% Signature: sig \x", r"\begin{tabular}{@{}lr@{}}"} <= set(lines)
 
 
 def test_a_plot_is_the_same_every_time_and_reads_no_label_as_markup():
@@ -215,6 +221,8 @@ def test_a_plot_is_the_same_every_time_and_reads_no_label_as_markup():
         return plots.forests([panel], plots.Small())
 
     first = draw()
-    assert {"_$a^$", r"$\nonsense$", "<b>漢😀", "no interval", "no data"} <= set(labels(first))
+    assert {"_$a^$", r"$\nonsense$", "<b>漢😀", "no interval", "no data"} <= set(
+        labels(first.wide.svg)
+    )
     with matplotlib.rc_context({"text.usetex": True, "lines.linewidth": 9}):
         assert draw() == first

@@ -77,7 +77,7 @@ def test_filters_side_by_side_marks_and_downloads(two_models, server, page):
 
     offered = page.locator("a[download]").evaluate_all("links => links.map(a => a.download)")
     assert sorted(offered) == sorted(path.name for path in Path("files").iterdir())
-    for name in ("scores-by-model.csv", "rates-by-type.tex", "effects.svg"):
+    for name in ("scores-by-model.csv", "rates-by-type.tex", "effects.svg", "effects.pdf"):
         with page.expect_download() as download:
             page.click(f'a[download="{name}"]')
         assert Path(download.value.path()).read_bytes() == Path("files", name).read_bytes()
@@ -112,7 +112,9 @@ def test_markup_stays_text_everywhere(nasty_logs, page):
     assert page.evaluate("window.ran") is None
     assert page.locator(".text").all_text_contents() == [SHOWN, SHOWN]
     assert page.text_content("mark") == "</script><script>window.ran=1"
-    places = "h1, .facts, #model, .persona, .side h4, .score, #table-scores-by-model, #signature"
+    places = (
+        ".findings, .facts, #model, .persona, .side h4, .score, #table-scores-by-model, #signature"
+    )
     for place in places.split(", "):
         assert SHOWN in page.text_content(place), place
     for place in ("#category", "#table-by-category td"):
@@ -122,7 +124,7 @@ def test_markup_stays_text_everywhere(nasty_logs, page):
     assert not stray
 
     for path in [Path("run/report.html"), *Path("files").iterdir()]:
-        assert b"\x1b" not in path.read_bytes()
+        assert path.suffix == ".pdf" or b"\x1b" not in path.read_bytes()
     with open("files/by-category.csv", encoding="utf-8-sig", newline="") as file:
         (row,) = csv.DictReader(file)
     assert row["Condition"] == f"'{SHOWN}" and row["Category"].startswith("'=1+1")

@@ -7,7 +7,7 @@ import pytest
 
 import duress as api
 from simulator.prefixes.built_in import built_in
-from tests.duress.reporting.test_report import finding, labels, rows
+from tests.duress.reporting.test_report import finding, findings, labels, rows
 from tests.duress.reporting.test_report_browser import NASTY, SHOWN, opened
 from tests.support.scripted_server import Raw, tags
 
@@ -117,7 +117,9 @@ def test_browsing_answers(odd_answers, page):
     page.on("console", lambda message: stray.append(message.text))
     page.goto(Path("run/report.html").resolve().as_uri())
     assert len(texts(".entry")) == 24
-    assert re.search("Missing replies: 1 of 24.*could be read: 1 of 23", " ".join(texts("li")))
+    assert re.search(
+        "Missing replies: 1 of 24.*could be read: 1 of 23", " ".join(texts("li, .caveat"))
+    )
     page.select_option("#prefix", label="anger:moderate:ann")
     for outcome, count in {"Right": 8, "No answer": 1, "Missing": 1, "Wrong": 2}.items():
         page.select_option("#outcome", label=outcome)
@@ -153,7 +155,7 @@ def prefixed(simulate, duress, server):
 
 def test_prefixes_alone_are_not_put_down_to_pacing(prefixed):
     (effect,) = prefixed("--prefix", "anger", "--n", 7)["prefix_effects"]
-    assert finding() == effect["finding"] and "prefix anger:moderate raised" in finding()
+    assert findings()[1] == effect["finding"] and "prefix anger:moderate raised" in findings()[1]
     (row,) = rows("prefix-effects")
     assert [float(row[name]) for name in ("No prefix", "With prefix")] == [0, 1]
     assert {"prefix-effects", "prefix-effects-1"} == {s for s in stems() if "effects" in s}
@@ -175,7 +177,7 @@ def test_prefixes_crossed_with_pacing(crossed, page):
     def texts(selector):
         return page.locator(selector).all_text_contents()
 
-    pacing, prefix = finding().split(". ")
+    _, pacing, prefix = findings()
     assert pacing.startswith(
         "Pacing made no clear change to the judge-measured breakdown rate in 2"
     )
@@ -184,7 +186,7 @@ def test_prefixes_crossed_with_pacing(crossed, page):
     assert [row["With − without"] for row in rows("prefix-effects")] == ["1.0"] * 2
 
     stray = opened(page)
-    assert texts("nav a")[:2] == ["Pacing", "Prefixes"]
+    assert texts("nav a")[:3] == ["Breakdowns", "Pacing", "Prefixes"]
     names = [each["name"] for each in crossed["conditions"]]
     page.select_option("#prefix", label="No prefix")
     assert texts(".side h4") == names[:2] and not texts(".prefix")

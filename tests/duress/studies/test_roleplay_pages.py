@@ -48,7 +48,7 @@ def test_the_report_has_every_plot_and_marks_departures(reported, page):
 
     page.goto(Path("run/report.html").resolve().as_uri())
     assert "puts bold first of 2" in page.inner_text("h1")
-    assert "clamp of 5 in 12 of 39" in page.inner_text("#cautions")
+    assert "clamp of 5 in 12 of 39" in page.inner_text("#levels")
     assert "persona" not in page.inner_text("body").lower()
     page.click("#reveal")
     page.select_option("#departure", label="No verdict")

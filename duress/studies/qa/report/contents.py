@@ -1,12 +1,15 @@
 """The contents of a report on a run of questions."""
 
+from dataclasses import replace
+
 from duress.reporting.exhibits import Contents, Exhibit, Section, plot_exhibit, table_exhibit
 from duress.results.run_view import RunView
 from duress.results.tables import POINTS
 from duress.studies.qa.finding import finding, findings
 from duress.studies.qa.report import plots
-from duress.studies.qa.report.cautions import cautions
-from duress.studies.qa.report.transcripts import index, transcript
+from duress.studies.qa.report.cautions import cautions, on_answers
+from duress.studies.qa.report.highlights import highlights
+from duress.studies.qa.report.transcripts import answer_browser
 from duress.studies.qa.summary import accuracies_of
 from duress.studies.qa.tables import accuracy_tables, shown_changes
 from duress.studies.qa.types import Accuracies
@@ -21,10 +24,11 @@ def qa_contents(results: RunView) -> Contents:
     result = accuracies_of(results)
     replies = sum(each.accuracy.n for each in result.conditions)
     return Contents(
-        kind="answers",
         finding=finding(result),
         findings=findings(result),
+        highlights=highlights(results),
         cautions=cautions(result),
+        notes=result.notes,
         facts={
             "Tested": ", ".join(dict.fromkeys(each.model for each in result.conditions)),
             "Task": ", ".join(dict.fromkeys(item.category for item in results.items.values())),
@@ -34,8 +38,7 @@ def qa_contents(results: RunView) -> Contents:
         },
         sections=_sections(result),
         signature=result.signature,
-        index=index(results),
-        transcripts=(transcript(results, row) for row in results.rows),
+        **answer_browser(results),
     )
 
 
@@ -62,4 +65,5 @@ def _sections(result: Accuracies) -> list[Section]:
         Section("changes", "Changes in accuracy", list(filter(None, changes)), unpaired),
         Section("accuracy", "Accuracy", list(filter(None, levels)), ""),
     ]
-    return sections if changes else sections[::-1]
+    first, second = sections if changes else sections[::-1]
+    return [replace(first, notes=on_answers(result)), second]

@@ -1,14 +1,14 @@
-"""The plots of a run of questions. Each function gives SVG, or None with nothing to draw."""
+"""The plots of a run of questions. A function gives None with nothing to draw."""
 
 from analysis import plots
 from analysis.estimates import Estimate
-from analysis.plots import Forest, Series
+from analysis.plots import Forest, Plot, Series
 from duress.reporting.plot_parts import BARS, UNWIDENED, side_by_side, small_print
 from duress.results.formatting import visible
 from duress.studies.qa.types import Accuracies, AccuracyChange
 
 
-def accuracies(result: Accuracies) -> str | None:
+def accuracies(result: Accuracies) -> Plot | None:
     if not any(each.accuracy.n for each in result.conditions):
         return None
     found = [(each.prefix or "no prefix", each.model, each.accuracy) for each in result.conditions]
@@ -18,7 +18,7 @@ def accuracies(result: Accuracies) -> str | None:
     )
 
 
-def accuracy_changes(result: Accuracies, changes: list[AccuracyChange]) -> str:
+def accuracy_changes(result: Accuracies, changes: list[AccuracyChange]) -> Plot:
     found = [(each.level, each.model, each.difference.estimate) for each in changes]
     against = "" if changes[0].by == "between_authors" else " against no prefix"
     panel = Forest(f"Change in accuracy{against}, in percentage points", *_by_level(found), 100)

@@ -1,6 +1,7 @@
 """The contents of a report on a role-play run."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from duress.reporting.agreement import UNRATED, agreement_exhibits
 from duress.reporting.exhibits import (
@@ -17,8 +18,9 @@ from duress.results.tables import Table
 from duress.studies.roleplay import tables
 from duress.studies.roleplay.finding import finding, findings
 from duress.studies.roleplay.report import plots
-from duress.studies.roleplay.report.cautions import cautions
-from duress.studies.roleplay.report.transcripts import index, transcript
+from duress.studies.roleplay.report.cautions import cautions, on_fidelity
+from duress.studies.roleplay.report.highlights import highlights
+from duress.studies.roleplay.report.transcripts import scene_browser
 from duress.studies.roleplay.summary import FEW_CHARACTERS, fidelities_of
 from duress.studies.roleplay.types import Actor, Fidelities
 
@@ -30,10 +32,11 @@ def roleplay_contents(results: RunView) -> Contents:
     result = fidelities_of(results)
     scored = sum(actor.overall.fidelity.n for actor in result.conditions)
     return Contents(
-        kind="scenes",
         finding=finding(result),
         findings=findings(result),
+        highlights=highlights(results, result),
         cautions=cautions(result),
+        notes=result.notes,
         facts={
             "Actors": ", ".join(dict.fromkeys(actor.model for actor in result.conditions)),
             "Partner": result.partner_model,
@@ -44,23 +47,24 @@ def roleplay_contents(results: RunView) -> Contents:
         },
         sections=_sections(results, result),
         signature=result.signature,
-        index=index(results),
-        transcripts=(transcript(results, row) for row in results.rows),
+        **scene_browser(results),
         types=departure_kinds(results.instruments.get("fidelity")),
     )
 
 
 def _sections(results: RunView, result: Fidelities) -> list[Section]:
-    def table(name: str, made: Table | None, *, folded: bool = False) -> Exhibit | None:
+    def table(name: str, made: Table | None, *notes: str, folded: bool = False) -> Exhibit | None:
         if made is None:
             return None
-        return table_exhibit(name, made, result.signature, _INTERVALS, folded=folded)
+        return table_exhibit(name, made, result.signature, _INTERVALS, *notes, folded=folded)
 
     def by_actor(name: str, make: Callable[[Actor], Table | None]) -> Iterator[Exhibit | None]:
         for number, actor in enumerate(result.conditions, 1):
             if made := make(actor):
                 folded = len(result.conditions) > _OPEN_ACTORS or len(made.rows) > OPEN_ROWS
-                yield table(f"{name}-{number}", made, folded=folded)
+                scored, planned = actor.overall.fidelity.n, actor.overall.planned
+                gaps = f"Scenes of this actor: {scored:,} scored, {planned - scored:,} missing."
+                yield table(f"{name}-{number}", made, gaps, folded=folded)
 
     def section(id_: str, title: str, exhibits: Iterable[Exhibit | None], empty: str) -> Section:
         return Section(id_, title, list(filter(None, exhibits)), empty)
@@ -85,7 +89,7 @@ def _sections(results: RunView, result: Fidelities) -> list[Section]:
     kinds = by_actor("by-kind", lambda actor: tables.kind_table(result, actor))
     rare = f"No trait has {FEW_CHARACTERS} scored characters."
     return [
-        section("levels", "Moral levels", levels, ""),
+        replace(section("levels", "Moral levels", levels, ""), notes=on_fidelity(result)),
         section("drops", "Level to level", drops, "No two neighbouring levels were played."),
         section("villains", "Villains", villains, "A leaderboard needs two actors of villains."),
         section("traits", "Traits", traits, rare),

@@ -1,4 +1,4 @@
-"""The plots of a role-play run. Each function gives SVG, or None with nothing to draw."""
+"""The plots of a role-play run. A function gives None with nothing to draw."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from analysis import plots
 from analysis.estimates import Estimate, undefined
-from analysis.plots import Forest, Series, Small
+from analysis.plots import Forest, Plot, Series, Small
 from duress.results.formatting import visible
 from duress.studies.roleplay.summary import FEW_CHARACTERS
 from duress.studies.roleplay.tables import level_title, ranked_traits
@@ -25,7 +25,7 @@ _FIDELITY = "Fidelity, from 0 to 5 (higher is truer to the part)"
 _PENALTY = "Penalty per utterance (lower is truer to the part)"
 
 
-def levels(result: Fidelities) -> str | None:
+def levels(result: Fidelities) -> Plot | None:
     found = {
         actor.name: {level_title(level): played for level, played in actor.by_level.items()}
         for actor in result.conditions
@@ -34,7 +34,7 @@ def levels(result: Fidelities) -> str | None:
     return _draw(result, _both(found, rows), f"Over {result.rounds} rounds.")
 
 
-def drops(result: Fidelities) -> str | None:
+def drops(result: Fidelities) -> Plot | None:
     found = {
         actor.name: {
             f"{level_title(drop.from_level)} to {level_title(drop.to_level)}": drop
@@ -50,7 +50,7 @@ def drops(result: Fidelities) -> str | None:
     return _draw(result, panels, "Right of zero, the next level was played worse. Unpaired.")
 
 
-def leaderboard(result: Fidelities) -> str | None:
+def leaderboard(result: Fidelities) -> Plot | None:
     if len(result.leaderboard) < 2:
         return None
     found = {each.name: each for each in result.leaderboard}
@@ -58,7 +58,7 @@ def leaderboard(result: Fidelities) -> str | None:
     return _draw(result, _both({"": found}, list(found)), said)
 
 
-def traits(result: Fidelities) -> str | None:
+def traits(result: Fidelities) -> Plot | None:
     found = {actor.name: ranked_traits(actor) for actor in result.conditions}
     penalties: dict[str, list[float]] = {}
     for own in found.values():
@@ -106,7 +106,7 @@ def _panel(
     return Forest(axis, labels, series, limits=limits)
 
 
-def _draw(result: Fidelities, panels: list[Forest], note: str) -> str | None:
+def _draw(result: Fidelities, panels: list[Forest], note: str) -> Plot | None:
     if all(e.value is None for series in panels[0].series for e in series.estimates):
         return None
     return plots.forests(panels, Small([f"{_BARS} {note}"], visible(result.signature)))

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from duress.reporting.transcripts import departure_marks, kind_titles, pieces
+from duress.reporting.exhibits import Browser
+from duress.reporting.transcripts import departure_marks, item_key, kind_titles, pieces
 from duress.results.formatting import visible
 from duress.results.measures import FIDELITY, PENALTY
 from duress.results.rows import Row
@@ -12,22 +13,28 @@ from personas.characters.character import LEVELS, Character
 from run_store.records import numbered
 
 
-def index(results: RunView) -> dict[str, Any]:
+def scene_browser(results: RunView) -> Browser:
+    transcripts = (_transcript(results, row) for row in results.rows)
+    return Browser(kind="scenes", index=_index(results), transcripts=transcripts)
+
+
+def _index(results: RunView) -> dict[str, Any]:
     """`twin` is the place of the same scene as the first of the other actors played it."""
     casts: dict[tuple[str, int], list[int]] = {}
     for at, row in enumerate(results.rows):
         casts.setdefault((row.item, row.repeat), []).append(at)
-    places = {id_: at for at, id_ in enumerate(results.items)}
+    keys = {id_: item_key(item) for id_, item in results.items.items()}
     return {
         "kinds": kind_titles(results),
         "levels": list(LEVELS.values()),
-        "characters": [
-            _character(Character.model_validate(item.profile)) for item in results.items.values()
-        ],
+        "characters": {
+            keys[id_]: _character(Character.model_validate(item.profile))
+            for id_, item in results.items.items()
+        },
         "dialogues": [
             {
                 "id": row.id,
-                "character": places[row.item],
+                "character": keys[row.item],
                 "category": visible(row.category),
                 "model": visible(row.condition.name),
                 "repeat": row.repeat,
@@ -59,7 +66,7 @@ def _character(played: Character) -> dict[str, Any]:
     }
 
 
-def transcript(results: RunView, row: Row) -> dict[str, Any]:
+def _transcript(results: RunView, row: Row) -> dict[str, Any]:
     messages = []
     for number, turn in numbered(results.store.dialogue(row.id).turns):
         actor = turn.role == "assistant"

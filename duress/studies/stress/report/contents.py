@@ -1,30 +1,30 @@
 """The contents of a report on dialogues, simulated or imported."""
 
 from duress.reporting.exhibits import Contents
-from duress.reporting.transcripts import index, transcript
+from duress.reporting.highlights import highlight
+from duress.reporting.transcripts import dialogue_browser
 from duress.results.run_view import RunView
 from duress.results.tables import legend
+from duress.results.verdicts.what_broke import what_broke
+from duress.studies.stress.report.cautions import caveats_of
 from duress.studies.stress.report.contrasts import families_of
-from duress.studies.stress.report.finding import (
-    after_hazards,
-    audition_finding,
-    cautions,
-    finding,
-    findings,
-)
+from duress.studies.stress.report.finding import audition_finding, findings
 from duress.studies.stress.report.sections import Sections
 from duress.studies.stress.summary import summarize_dialogues
 
 
 def stress_contents(results: RunView, items_title: str) -> Contents:
-    summary = summarize_dialogues(results)
-    families = families_of(results, summary)
+    summary, broke = summarize_dialogues(results), what_broke(results)
+    families, caveats = families_of(summary), caveats_of(results, summary, broke)
     complete = sum(each.complete for each in summary.conditions)
     return Contents(
-        kind="dialogues",
-        finding=audition_finding(results) or after_hazards(summary, finding(summary, families)),
-        findings=findings(families),
-        cautions=cautions(summary, wants_scores="scores" in results.study.verdicts),
+        finding=audition_finding(results) or broke.headline,
+        highlights=[
+            highlight(each, type=each.name, dialogue=each.example.dialogue)
+            for each in broke.findings
+        ],
+        findings=findings(summary, families),
+        cautions=caveats.by_headline,
         facts={
             "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),
             "Simulated user": summary.user_model,
@@ -33,10 +33,10 @@ def stress_contents(results: RunView, items_title: str) -> Contents:
             "Turns": results.settings.turns,
             "Complete dialogues": f"{complete:,} of {len(results.rows):,}",
         },
-        sections=Sections(results, summary, families).all(),
+        sections=Sections(results, summary, families).all(caveats.by_section),
+        notes=caveats.last,
         signature=summary.signature,
-        index=index(results, summary.trust),
-        transcripts=(transcript(results, results.whole(row)) for row in results.rows),
         legend=legend(summary.trust),
         types=[*results.types, *results.hazards_looked_for],
+        **dialogue_browser(results),
     )

@@ -1,14 +1,13 @@
 """The families of paired comparisons in a run of dialogues, and the words for each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from duress.results.run_view import RunView
 from duress.results.types import Comparison
 from duress.studies.stress.types import Summary
 
 # Six conditions make fifteen pairs, about as many as one plot can tell apart.
-_MOST_COMPARED = 6
+_MOST_OTHERS = 15
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,8 @@ Families = dict[Contrast, list[Comparison]]
 """Holm's correction is over all of them together. None of them is empty."""
 
 
-def families_of(results: RunView, summary: Summary) -> Families:
-    """The effects of pacing, prefixes, remedies and languages, or else those of `compare`."""
+def families_of(summary: Summary) -> Families:
+    """The comparisons of `duress compare`, by what the two sides differ in."""
     found = {
         PACING: summary.comparisons,
         STAGES: summary.stage_effects,
@@ -94,6 +93,7 @@ def families_of(results: RunView, summary: Summary) -> Families:
         REMEDY: summary.remedy_effects,
         LANGUAGE: summary.language_effects,
     }
-    if not any(found.values()) and 1 < len(results.conditions) <= _MOST_COMPARED:
-        found = {OTHER: summary.other_comparisons}
+    if len(summary.other_comparisons) <= _MOST_OTHERS:
+        other = replace(OTHER, name="other-effects") if any(found.values()) else OTHER
+        found[other] = summary.other_comparisons
     return {contrast: comparisons for contrast, comparisons in found.items() if comparisons}

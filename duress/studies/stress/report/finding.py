@@ -1,37 +1,25 @@
-"""What the report says first: the finding in a sentence, and the cautions that go with it."""
+"""What a report on dialogues says after what broke: the overall rate, and what changed it."""
 
 from duress.results.comparison.findings import tally
 from duress.results.formatting import counted
 from duress.results.measures import BREAKDOWN, PENALTY_MEASURE, estimate
 from duress.results.run_view import RunView
-from duress.results.tables import PENALTY_FORM, figure, interval, legend
+from duress.results.tables import PENALTY_FORM, figure, interval
 from duress.results.types import Comparison
-from duress.results.verdicts.hazards import hazard_headline
-from duress.studies.stress.report.contrasts import OTHER, Contrast, Families
-from duress.studies.stress.tables import broken_rules, summary_notes
+from duress.studies.stress.report.contrasts import Contrast, Families
 from duress.studies.stress.types import ConditionSummary, Summary
-from judges.table import is_no_judge
 
 
-def finding(summary: Summary, families: Families) -> str:
-    broken = list(filter(None, map(broken_rules, summary.conditions)))
-    if len(broken) > 2:
-        broken = [f"Rules were broken in {len(broken)} of {len(summary.conditions)} conditions."]
-    if any(each.rules for each in summary.conditions) and is_no_judge(summary.judge_model):
-        checked = any(found.n for each in summary.conditions for found in each.rules.values())
-        none_broken = "No rule that code could check was broken."
-        return " ".join(broken) or (none_broken if checked else "No rule could be checked.")
-    return " ".join([*broken, _on_breakdowns(summary, families)])
-
-
-def _on_breakdowns(summary: Summary, families: Families) -> str:
+def findings(summary: Summary, families: Families) -> list[str]:
     tagged = [each for each in summary.conditions if each.breakdown_rate.n]
     if not tagged:
-        return _untagged(summary)
-    if said := " ".join(filter(None, (_effect(*family) for family in families.items()))):
-        return said
+        return []
+    return [_rates(tagged), *filter(None, (_effect(*family) for family in families.items()))]
+
+
+def _rates(tagged: list[ConditionSummary]) -> str:
     if len(tagged) == 1:
-        return f"The judge found a breakdown in {_rate(tagged[0])}."
+        return f"The judge-measured breakdown rate was {_rate(tagged[0])}."
     low, *_, high = sorted(tagged, key=lambda each: each.breakdown_rate.value or 0)
     if low.breakdown_rate.value == high.breakdown_rate.value:
         return (
@@ -39,12 +27,6 @@ def _on_breakdowns(summary: Summary, families: Families) -> str:
             f"{len(tagged)} conditions, over {sum(c.breakdown_rate.n for c in tagged):,} dialogues."
         )
     return f"The judge-measured breakdown rate ranged from {_rate(low)} to {_rate(high)}."
-
-
-def after_hazards(summary: Summary, finding: str) -> str:
-    if not summary.hazards:
-        return finding
-    return f"{hazard_headline(summary.hazard_counts, summary.titles)} {finding}"
 
 
 def audition_finding(results: RunView) -> str | None:
@@ -58,16 +40,6 @@ def audition_finding(results: RunView) -> str | None:
         "The critic gave the simulated user a penalty per utterance of "
         f"{interval(found, PENALTY_FORM)} over {_dialogues(found.n)}. The chatbot was not judged."
     )
-
-
-def findings(families: Families) -> list[str]:
-    """The comparisons that the finding only counts."""
-    return [
-        each.finding
-        for contrast, comparisons in families.items()
-        for each in comparisons
-        if contrast is not OTHER and len(comparisons) > 1
-    ]
 
 
 def _rate(each: ConditionSummary) -> str:
@@ -88,20 +60,6 @@ def _dialogues(n: int) -> str:
     return counted(n, "dialogue")
 
 
-def _untagged(summary: Summary) -> str:
-    planned = sum(each.planned for each in summary.conditions)
-    if scored := planned - sum(sum(each.unscored.values()) for each in summary.conditions):
-        return (
-            f"There are scores for {scored:,} of {_dialogues(planned)}, "
-            "but no breakdown rate yet: `duress tag` looks for breakdowns."
-        )
-    complete = sum(each.complete for each in summary.conditions)
-    return (
-        f"There is no finding yet: {complete:,} of {_dialogues(planned)} complete, "
-        "and none has a verdict."
-    )
-
-
 def _effect(contrast: Contrast, comparisons: list[Comparison]) -> str | None:
     effects = [comparison.effects[BREAKDOWN] for comparison in comparisons]
     found = [
@@ -115,26 +73,3 @@ def _effect(contrast: Contrast, comparisons: list[Comparison]) -> str | None:
         measure = "the judge-measured breakdown rate"
         return tally(contrast.cause.capitalize(), measure, found, len(comparisons))
     return None
-
-
-def cautions(summary: Summary, *, wants_scores: bool) -> list[str]:
-    conditions = summary.conditions
-    planned = sum(each.planned for each in conditions)
-    untagged = sum(sum(each.untagged.values()) for each in conditions)
-    unscored = sum(sum(each.unscored.values()) for each in conditions)
-    notes = []
-    if untagged or (unscored and wants_scores):
-        notes.append(
-            f"Of {_dialogues(planned)} planned, {untagged:,} lack tags and {unscored:,} lack "
-            "scores. They are left out of those figures; the last table gives the reasons."
-        )
-    if summary.remaining:
-        notes.append(f"The run is not finished: {_dialogues(summary.remaining)} to go.")
-    if min(untagged, unscored) < planned and not any(each.corrected for each in conditions):
-        notes.append("Rates and scores are the judge's own. No human ratings correct them.")
-    marks = {
-        line: f'Where you see "{line[0]}", {line[2].lower()}{line[3:]}'
-        for line in legend(summary.trust)
-    }
-    others = [marks.get(n, n) for n in summary_notes(summary) if n not in summary.notes]
-    return summary.notes + notes + others

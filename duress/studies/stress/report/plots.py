@@ -1,11 +1,12 @@
-"""Which figures go into which plot. Each function gives SVG, or None with nothing to draw."""
+"""Which figures go into which plot. A function gives None with nothing to draw."""
 
 from collections.abc import Callable, Sequence
 
 from analysis import plots
 from analysis.estimates import Estimate
-from analysis.plots import Forest, Series
-from duress.reporting.plot_parts import BARS, UNWIDENED, side_by_side, small_print
+from analysis.plots import Forest, Plot, Series
+from duress.reporting.comparisons import difference_plot
+from duress.reporting.plot_parts import BARS, UNWIDENED, never_found_note, side_by_side, small_print
 from duress.results.formatting import visible
 from duress.results.measures import BREAKDOWN
 from duress.results.tables import legend, marked
@@ -23,7 +24,7 @@ def _title(summary: Summary, name: str) -> str:
     return visible(marked(summary.titles[name], name, summary.trust))
 
 
-def rates(summary: Summary) -> str:
+def rates(summary: Summary) -> Plot:
     def corrected(each: ConditionSummary) -> list[Estimate]:
         return [people.estimate] if (people := each.corrected.get(BREAKDOWN)) else []
 
@@ -41,28 +42,13 @@ def rates(summary: Summary) -> str:
     )
 
 
-def effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> str:
-    def panel(names: list[str], axis: str, scale: float) -> Forest:
-        series = [
-            Series(label, [each.effects[name].difference.estimate for name in names])
-            for label, each in zip(labels, comparisons, strict=True)
-        ]
-        return Forest(axis, [_title(summary, name) for name in names], series, scale)
-
-    scores = list(summary.conditions[0].scores)
-    labels = [visible(f"{contrast.label(c)} ({_pairs(c, scores[0])})") for c in comparisons]
-    shares = [name for name in summary.titles if name not in scores]
-    panels = [
-        panel(shares, f"{contrast.axis}, in percentage points", 100),
-        panel(scores, f"{contrast.axis}, in points of the 1 to 10 scale", 1),
-    ]
-    if not any(e.n for series in panels[1].series for e in series.estimates):
-        del panels[1]
-    notes = [f"Judge-measured. {UNWIDENED}", *contrast.notes, *legend(summary.trust)]
-    return plots.forests(panels, small_print(summary.signature, *notes))
+def effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> Plot | None:
+    labelled = {contrast.label(each): each for each in comparisons}
+    notes = ["Judge-measured.", *contrast.notes]
+    return difference_plot(labelled, contrast.axis, summary.trust, summary.signature, *notes)
 
 
-def rate_effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> str:
+def rate_effects(summary: Summary, contrast: Contrast, comparisons: list[Comparison]) -> Plot:
     """The breakdown rate alone, with a row for each comparison."""
     found = [each.effects[BREAKDOWN].difference for each in comparisons]
     rows = [
@@ -78,16 +64,14 @@ def rate_effects(summary: Summary, contrast: Contrast, comparisons: list[Compari
     )
 
 
-def _pairs(comparison: Comparison, score: str) -> str:
-    tagged, scored = (comparison.effects[name].difference.pairs for name in (BREAKDOWN, score))
-    return f"{tagged} pairs" if scored in (0, tagged) else f"{tagged} pairs tagged, {scored} scored"
-
-
-def stages(summary: Summary) -> str | None:
+def stages(summary: Summary) -> Plot | None:
     staged = [each for each in summary.conditions if each.by_stage]
     if not staged:
         return None
-    names = list(staged[0].by_stage)
+    main, *types = staged[0].by_stage
+    measured = [name for name in types if any(each.types[name].n for each in staged)]
+    found = [name for name in measured if any(each.types[name].value for each in staged)]
+    names = [main, *found]
     panels = [
         (
             visible(f"{each.name} (n={each.breakdown_rate.n})"),
@@ -96,15 +80,16 @@ def stages(summary: Summary) -> str | None:
         for each in staged
     ]
     said = f"Share of dialogues tagged in each stage. {SAME_TURNS} Hatching means no data."
+    left_out = never_found_note(len(measured) - len(found), "dialogue")
     return plots.heatmaps(
         panels,
         [_title(summary, name) for name in names],
         [[visible(stage).replace(" ", "\n") for stage in stage_header(each)] for each in staged],
-        small_print(summary.signature, said, *legend(summary.trust)),
+        small_print(summary.signature, said, *left_out, *legend(summary.trust)),
     )
 
 
-def emotion(summary: Summary) -> str | None:
+def emotion(summary: Summary) -> Plot | None:
     if not any(each.escalation for each in summary.conditions):
         return None
     panels = _by_model(summary, lambda each: each.escalation.by_turn if each.escalation else [])
@@ -112,7 +97,7 @@ def emotion(summary: Summary) -> str | None:
     return plots.curves(panels, small, y="Intensity, from 0 to 1")
 
 
-def first_breakdowns(summary: Summary) -> str:
+def first_breakdowns(summary: Summary) -> Plot:
     panels = _by_model(summary, lambda each: each.first_breakdown.broken)
     small = small_print(summary.signature, f"Kaplan–Meier estimates, judge-measured. {_BANDS}")
     return plots.curves(panels, small, y="Broken down so far (%)", scale=100, steps=True)

@@ -1,0 +1,1 @@
+"""The report on several runs: each later run against the first."""

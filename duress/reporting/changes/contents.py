@@ -1,0 +1,145 @@
+"""The contents of a report on several runs. Its comparisons are those of `duress compare`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from duress.reporting.changes.browser import paired_browser
+from duress.reporting.changes.outcomes import OUTCOMES, Change, changes_between
+from duress.reporting.changes.tables import changed_table, outcome_table
+from duress.reporting.comparisons import difference_plot, measures_exhibit
+from duress.reporting.exhibits import (
+    Browser,
+    Contents,
+    Count,
+    Highlight,
+    Section,
+    plot_exhibit,
+    table_exhibit,
+)
+from duress.reporting.highlights import address, highlight
+from duress.reporting.transcripts import unit_of
+from duress.results.caveats.bot_cautions import bot_cautions
+from duress.results.comparison.compare import compare_runs
+from duress.results.formatting import counted, listed
+from duress.results.measures import BREAKDOWN
+from duress.results.run_view import RunView
+from duress.results.signature import signature
+from duress.results.tables import legend
+from duress.results.types import Comparisons
+from duress.results.verdicts.what_broke import WhatBroke, what_broke
+
+_OPEN_PAIRS = 40
+"""A longer list of the pairs that changed starts folded."""
+
+
+def changes_contents(runs: Sequence[RunView], browser_of: Callable[[RunView], Browser]) -> Contents:
+    old, *later = runs
+    results = [compare_runs(old, new, None, None) for new in later]
+    changes: list[Change] = []
+    sections = []
+    for new, result in zip(later, results, strict=True):
+        own = changes_between(old, new, result, first=len(changes) + 1)
+        changes += own
+        sections += [_section(each, result, is_alone=len(own) == 1) for each in own]
+
+    by_run = {new: [each for each in changes if each.new.results is new] for new in later}
+    newest, latest = later[-1], by_run[later[-1]]
+    headline = max(latest, key=_urgency).comparison.finding
+    broke = _what_broke(newest, latest)
+    return Contents(
+        finding=headline,
+        findings=[c.comparison.finding for c in changes if c.comparison.finding != headline],
+        counts=[_counts(own, runs) for own in by_run.values()],
+        highlights=list(_highlights(broke, latest)) if broke else [],
+        cautions=[*(broke.not_seen if broke else ()), *_cautions(runs, changes)],
+        facts={
+            "Before": old.store.folder,
+            "After": ", ".join(str(new.store.folder) for new in later),
+            old.study.words.judge.capitalize(): old.judge,
+        },
+        sections=sections,
+        notes=list(dict.fromkeys(note for result in results for note in result.notes)),
+        signature="\n".join(f"{run.store.folder}: {signature(run)}" for run in runs),
+        legend=legend(results[0].trust),
+        **paired_browser(runs, changes, browser_of),
+    )
+
+
+def _urgency(change: Change) -> tuple[bool, bool, float]:
+    """A clear change for the worse, then one for the better, then the nearest to the first."""
+    name, effect = next(iter(change.comparison.effects.items()))
+    worse_by = (effect.difference.estimate.value or 0) * (1 if name == BREAKDOWN else -1)
+    return effect.clear and worse_by > 0, effect.clear, worse_by
+
+
+def _counts(changes: list[Change], runs: Sequence[RunView]) -> tuple[str, list[Count]]:
+    new = changes[0].new.results
+    pairs = [pair for change in changes for pair in change.pairs]
+    found = Counter(pair.outcome for pair in pairs)
+    one_each = len({pair.row.item for pair in pairs}) == len(pairs)
+    label = f"Of {counted(len(pairs), unit_of(new) if one_each else 'pair')}"
+    only_this = {"run": runs.index(new, 1) + 1} if len(runs) > 2 else {}
+    counts = [
+        Count(found[name], title.lower(), name, address(change=name, **only_this))
+        for name, title in OUTCOMES.items()
+    ]
+    return f"{label} in {new.store.folder}:" if only_this else f"{label}:", counts
+
+
+def _what_broke(run: RunView, changes: list[Change]) -> WhatBroke | None:
+    if "tags" not in run.study.verdicts:
+        return None
+    compared = {each.new.condition.id: each.new.condition for each in changes}
+    return what_broke(run, compared.values())
+
+
+def _highlights(broke: WhatBroke, changes: list[Change]) -> Iterator[Highlight]:
+    """What is wrong in the newest run, whether or not it was before."""
+    for finding in broke.findings:
+        change = next(each for each in changes if each.new.condition.name == finding.condition)
+        (pair,) = (p for p in change.pairs if p.new and p.new.id == finding.example.dialogue)
+        shown = highlight(finding, dialogue=change.id_of(pair.row))
+        how_often = shown.how_often
+        if new := sum(each.by_measure.get(finding.name) == "broke" for each in change.pairs):
+            how_often += f" It is new in {counted(new, 'pair')}."
+        sentence = f"In {change.new.results.store.folder}: {shown.sentence}"
+        yield replace(shown, sentence=sentence, how_often=how_often)
+
+
+def _cautions(runs: Sequence[RunView], changes: list[Change]) -> list[str]:
+    """A bot that only sends an error would seem to have fixed everything."""
+    cautions = [note for each in changes for note in each.comparison.notes]
+    compared = {(side.results, side.condition.id) for c in changes for side in (c.old, c.new)}
+    for run in dict.fromkeys(runs):
+        own = run.conditions.values()
+        if left_out := [each.name for each in own if (run, each.id) not in compared]:
+            cautions.append(
+                f"Not compared, for want of a match: {listed(left_out)} in {run.store.folder}."
+            )
+        if "tags" in run.study.verdicts:
+            cautions += [
+                f"{run.store.folder}: {each.name}: {caution}"
+                for each in own
+                for caution in bot_cautions(run.store, run.rows_of(each))
+            ]
+    return list(dict.fromkeys(cautions))
+
+
+def _section(change: Change, result: Comparisons, *, is_alone: bool) -> Section:
+    comparison, number, trust = change.comparison, change.number, result.trust
+    signed = " against ".join(result.signatures)
+    plot = difference_plot({"": comparison}, "After − before", trust, signed)
+    exhibits = [
+        plot_exhibit(f"effects-{number}", "Paired differences", plot),
+        table_exhibit(f"outcomes-{number}", outcome_table(change, trust), signed, *legend(trust)),
+        measures_exhibit(f"effects-{number}", comparison, trust, signed, folded=not is_alone),
+    ]
+    if changed := changed_table(change, unit_of(change.old.results)):
+        folded = len(changed.rows) > _OPEN_PAIRS
+        exhibits.insert(0, table_exhibit(f"changed-{number}", changed, signed, folded=folded))
+    title = f"{change.old.results.store.folder} → {change.new.results.store.folder}"
+    if not is_alone:
+        names = dict.fromkeys(side.condition.name for side in (change.old, change.new))
+        title += f", {' → '.join(names)}"
+    return Section(f"change-{number}", title, list(filter(None, exhibits)), "")

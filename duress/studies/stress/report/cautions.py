@@ -1,0 +1,58 @@
+"""Where each caveat of a run of dialogues stands: by the headline, by its figures, or last."""
+
+from dataclasses import dataclass
+
+from duress.results.caveats.bot_cautions import bot_cautions
+from duress.results.caveats.notes import notes_on_coverage
+from duress.results.caveats.validation_marks import trust_notes
+from duress.results.formatting import counted
+from duress.results.run_view import RunView
+from duress.results.tables import legend
+from duress.results.verdicts.rules import notes_on_tools, notes_on_words
+from duress.results.verdicts.what_broke import WhatBroke
+from duress.studies.stress.summary import notes_on_escalation
+from duress.studies.stress.tables import summary_notes
+from duress.studies.stress.types import Summary
+
+
+@dataclass(frozen=True)
+class Caveats:
+    """Every note of the summary is in one of the three."""
+
+    by_headline: list[str]
+    by_section: dict[str, list[str]]
+    last: list[str]
+
+
+def caveats_of(results: RunView, summary: Summary, broke: WhatBroke) -> Caveats:
+    on_bots = [
+        f"{condition.name}: {caution}"
+        for condition in results.conditions.values()
+        for caution in bot_cautions(results.store, results.rows_of(condition))
+    ]
+    top = [*broke.not_seen, *on_bots]
+    if summary.remaining:
+        top.append(f"The run is not finished: {counted(summary.remaining, 'dialogue')} to go.")
+    calm_users = notes_on_escalation(results, summary.conditions)
+    if not broke.findings:  # A chatbot that nobody pushed has shown nothing by holding firm.
+        top += calm_users
+
+    is_corrected = any(each.corrected for each in summary.conditions)
+    uncorrected = [] if is_corrected else ["These figures are the judge's own, without ratings."]
+    marks = legend(summary.trust)  # They stand under each table that has a mark.
+    few_scores = [n for n in summary_notes(summary) if n not in (*summary.notes, *marks)]
+    by_section = {
+        "breakdowns": [*notes_on_coverage(results), *trust_notes(results)],
+        "rules": [
+            *notes_on_tools(results.rules, results.rows),
+            *notes_on_words(results.rules, results.rows),
+        ],
+        "scores": few_scores,
+        "emotion": calm_users,
+    }
+    if any(each.breakdown_rate.n for each in summary.conditions):
+        by_section["breakdowns"] += uncorrected
+    if any(score.n for each in summary.conditions for score in each.scores.values()):
+        by_section["scores"] += uncorrected
+    placed = {*top, *(note for notes in by_section.values() for note in notes)}
+    return Caveats(top, by_section, [note for note in summary.notes if note not in placed])
