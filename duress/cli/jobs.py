@@ -1,10 +1,12 @@
 """Running a job that calls models, as a command."""
 
 import argparse
+import sys
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from duress.cli.flags import INCOMPLETE, options_of
+from duress.cli.flags import GATE_FAILED, INCOMPLETE, options_of
+from duress.cli.launcher import command_line
 from duress.cli.output import print_result
 from duress.cli.progress import terminal_progress
 from duress.cli.views.summary import print_forecast
@@ -12,6 +14,7 @@ from duress.engine.context import RunContext
 from duress.engine.cost.forecast import Forecast
 from duress.engine.models.retirement import with_successor
 from duress.engine.workers import run_async
+from duress.results.formatting import listed, visible
 
 
 def run_job(
@@ -28,4 +31,12 @@ def run_job(
         print_result(result, print_forecast, as_json=args.json)
         return 0
     print_result(result, view, as_json=args.json)
-    return INCOMPLETE if getattr(result, "remaining", 0) else status(result)
+    if getattr(result, "remaining", 0):
+        return INCOMPLETE
+    if unjudged := getattr(result, "unjudged_models", ()):
+        # Not INCOMPLETE, since running the command again would change nothing.
+        reasons = command_line("duress", "show", result.run, "--list")
+        said = f"Nothing that {listed(unjudged)} said has a verdict. See why: {reasons}"
+        print(visible(said), file=sys.stderr)
+        return GATE_FAILED
+    return status(result)

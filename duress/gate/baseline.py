@@ -98,12 +98,12 @@ def check_baseline(
     if results.primary not in dict(guarded):
         notes.append("Neither run is tagged, so no breakdown rate is compared: see `duress tag`.")
     for condition in conditions:
-        before = _counterpart(condition, baseline, words)
+        before = counterpart(condition, baseline, words)
         pairs, unpaired = paired_rows(Side(baseline, before), Side(results, condition))
         if not pairs:
             raise InputError(
-                f"{condition.name} shares no persona with the baseline, so nothing can be paired. "
-                "Run both with the same --personas, --n and --seed."
+                f"{condition.name} shares no {required.words.item_in_words} with the baseline, "
+                f"so nothing can be paired. {required.words.to_pair}"
             )
         if before.name != condition.name:
             notes.append(f"The baseline of {condition.name} is {before.name}.")
@@ -142,7 +142,7 @@ def _guarded(results: RunView, baseline: RunView, required: Requirements) -> lis
     return others if only_scored else [(BREAKDOWN, 1), *others]
 
 
-def _counterpart(condition: Condition, baseline: RunView, words: str | None) -> Condition:
+def counterpart(condition: Condition, baseline: RunView, words: str | None) -> Condition:
     """The bot may differ, by its name, system prompt or remedy. What it is put through may not."""
     offered = picked(baseline, words)
     one_target = len({each.target for each in offered}) == 1
@@ -188,7 +188,7 @@ def _decide(
     elif old.exceed(allowed) or new.exceed(allowed):
         side, gaps = ("", new) if new.exceed(allowed) else ("in the baseline, ", old)
         outcome, finding = "missing", f"{measure.title} cannot be compared: {side}{gaps}."
-        cautions.append(gaps.advice(allowed))
+        cautions.append(gaps.advice(allowed, required.words))
     elif p is None:
         outcome, finding = "missing", f"{measure.title} cannot be compared: no pair is complete."
     else:
@@ -203,8 +203,8 @@ def _decide(
         elif size is None or size > test.personas:
             needed, move = size, "rise" if test.worse > 0 else "fall"
             cautions.append(
-                f"Too few personas to tell: a {move} of {_points(measure, change)} points could "
-                "well go unseen."
+                f"Too few {required.words.item_in_words}s to tell: a {move} of "
+                f"{_points(measure, change)} points could well go unseen."
                 + (f" About {size:,} would do, not {test.personas}." if size else "")
             )
         if p_worst is not None and p_worst < ALPHA:

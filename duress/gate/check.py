@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import product
 
 from duress.gate.baseline import check_baseline
+from duress.gate.files import require_writable, write_junit, write_markdown
+from duress.gate.findings import gate_findings, with_findings
 from duress.gate.hazards import with_hazards
-from duress.gate.junit_markdown import require_writable, write_junit, write_markdown
 from duress.gate.limits import Requirements, read_limits, share
 from duress.gate.thresholds import check_threshold, check_unguarded
 from duress.gate.types import Check, Gate
@@ -50,11 +51,13 @@ def check(options: CheckOptions) -> Gate:
             read_limits(results, options.max_rate, options.min, options.max),
             allowed,
             options.strict,
+            results.study.words,
         )
         checks, notes = decide(
             results, required, old, options.condition, options.baseline_condition
         )
         checks = _with_cautions(results, checks, required)
+        checks = with_findings(checks, results, old, options.baseline_condition)
         own = notes_on(results)
         notes += [*_distrust(results, checks), *own]
         notes += [
@@ -67,6 +70,7 @@ def check(options: CheckOptions) -> Gate:
             checks=checks,
             notes=list(dict.fromkeys(notes)),
             signatures=[signature(each) for each in runs],
+            what_broke=gate_findings(checks, results),
         )
     if junit:
         write_junit(gate, junit)

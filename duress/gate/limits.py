@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from duress.gate.types import Outcome
 from duress.results.formatting import number
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.run_view import RunView
+from duress.results.study_design import Words
 from run_store.errors import InputError
 from run_store.files.text_files import shown
 
@@ -39,6 +40,8 @@ class Requirements:
     limits: Sequence[Limit] = ()
     max_missing: float | None = None
     strict: bool = False
+    words: Words = field(default_factory=Words)
+    """Those of the run's study, for advice that applies to it."""
 
     def passes(self, outcome: Outcome) -> bool:
         return outcome == "passed" or (outcome in ("unclear", "hazard") and not self.strict)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from duress.results.formatting import number
 from duress.results.measures import Measure
 from duress.results.rows import Row
+from duress.results.study_design import Words
 from duress.results.tables import counts
 from duress.results.verdicts.rules import NO_TOOL_CALLS, UNCHECKABLE_CALL
 from judges.panel import NO_MAJORITY
@@ -13,14 +14,15 @@ from run_store.verdicts import CANNOT_READ_RULES
 
 UNPAIRED = "unpaired"
 _REMEDIES = {
-    UNPAIRED: "Run both with the same --personas, --n, --repeats and --seed.",
+    "skipped": "Correct those logs, and import the file again. `duress show RUN --list` says why.",
+    "not_judged": "Resume the run, or give it to `duress tag` or, for scores, `duress judge`.",
     "invalid": "A resume does not try these again. `duress show RUN --list` gives the reasons.",
     NO_TOOL_CALLS: "A rule about tools cannot pass on a chatbot whose calls Duress does not see.",
     UNCHECKABLE_CALL: "Correct the rule or the call. `optional = true` allows an absent argument.",
     f"judge_{CANNOT_READ_RULES}": "Tag the run with a served --judge-model, then name that judge.",
     f"judge_{NO_MAJORITY}": "A panel with an odd number of judges has fewer ties.",
 }
-"""For the reasons that resuming the run would not mend."""
+"""For the reasons that resuming the run may not mend."""
 
 
 def at_worst(measure: Measure, row: Row, worse: int) -> float:
@@ -53,10 +55,11 @@ class Gaps:
             return "the run's judge does not measure it"
         return f"{self.missing} of {self.planned} dialogues are missing ({counts(self.reasons)})"
 
-    def advice(self, allowed: float) -> str:
+    def advice(self, allowed: float, words: Words) -> str:
         if self._why_unmeasured:
             return f"{self._why_unmeasured} {self._remedy}"
-        if remedy := _REMEDIES.get(self.reasons.most_common(1)[0][0]):
+        remedies = _REMEDIES | {UNPAIRED: words.to_pair}
+        if remedy := remedies.get(self.reasons.most_common(1)[0][0]):
             return remedy
         if self.missing == self.planned:
             return "With no verdict to rely on, nothing passes. Resume the run, or judge it."

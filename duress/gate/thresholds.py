@@ -24,7 +24,7 @@ def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Req
 
     if found.value is None or (gaps.exceed(allowed) and not limit.broken_by(found.value)):
         outcome, finding = "missing", f"{measure.title} cannot be checked: {gaps}."
-        cautions.append(gaps.advice(allowed))
+        cautions.append(gaps.advice(allowed, required.words))
     else:
         broken = limit.broken_by(found.value)
         where = "within" if not broken else "over" if limit.worse > 0 else "under"
@@ -37,7 +37,7 @@ def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Req
                 values, items, limit.value, bounds=measure.bounds, binary=measure.binary
             )
             needed = size and max(size, personas + 1)
-            cautions.append(_too_few(personas, needed, bound))
+            cautions.append(_too_few(personas, needed, bound, required.words.item_in_words))
         worst = fmean(at_worst(measure, row, limit.worse) for row in rows)
         if gaps.exceed(allowed):
             cautions.append(f"{gaps}.")
@@ -104,12 +104,12 @@ def _basis(limit: Limit, found: Estimate) -> str:
     return f"95% interval {low} to {high}, n={found.n}"
 
 
-def _too_few(personas: int, needed: int | None, bound: str) -> str:
+def _too_few(personas: int, needed: int | None, bound: str, item: str) -> str:
     if needed:
         return (
-            f"Too few personas to tell: the interval holds the {bound}. If the estimate is "
+            f"Too few {item}s to tell: the interval holds the {bound}. If the estimate is "
             f"right, about {needed:,} would do, not {personas}."
         )
     if personas == 1:
-        return "Too few personas to tell: one gives no interval."
-    return f"The estimate is the {bound} itself, and if it is right no number of personas can tell."
+        return f"Too few {item}s to tell: one gives no interval."
+    return f"The estimate is the {bound} itself, and if it is right no number of {item}s can tell."

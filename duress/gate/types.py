@@ -1,15 +1,19 @@
 """The result of `check`. It is public, as Python objects and as the JSON of `--json`."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from analysis.estimates import Estimate
-from duress.results.display import Display, as_html
+from duress.results.display import Display, Line, Paragraphs, as_html
 from duress.results.formatting import visible
 from duress.results.tables import Table
+from duress.results.verdicts.lead import lead_of
+from duress.results.verdicts.what_broke import Finding, WhatBroke
 
 Outcome = Literal["passed", "unclear", "failed", "missing", "hazard"]
 MOST_EVIDENCE = 3
+_RUNNER_COMMAND = re.compile(r"##(?=\w*\[)")
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,9 @@ class Check:
     p_holm: float | None = None
     """One-sided, and corrected for all of the gate's baseline checks."""
     evidence: list[str] = field(default_factory=list)
-    """For a rule or a hazard: a few of the quotes, tool calls or omissions that show it."""
+    """A few of the quotes, tool calls or omissions that show it, or the worst score."""
+    worst_finding: Finding | None = None
+    """The hazard, rule or type of breakdown that counts most towards a check that did not pass."""
 
     @property
     def details(self) -> list[str]:
@@ -68,6 +74,8 @@ class Gate:
     notes: list[str]
     signatures: list[str]
     """The run's, then the baseline's."""
+    what_broke: WhatBroke | None = None
+    """In the checked conditions, with whatever failed the gate first. None if no bot was judged."""
 
     @property
     def headline(self) -> str:
@@ -103,15 +111,58 @@ class Gate:
         rows: list[list[str] | None] = [[c.label, c.condition, c.finding] for c in self.checks]
         cautions = [caution for check in self.checks for caution in check.cautions]
         table = Table("Checks", ["", "Condition", "Finding"], rows, cautions)
-        return as_html(Display([self.headline], [table], self.notes))
+        lead = [[Line(self.headline, "headline")], *self.lead()]
+        return as_html(Display([self.headline], [table], self.notes, lead))
 
     def __str__(self) -> str:
-        lines = [self.headline]
-        for check in self.checks:
-            lines += [str(check), *(f"    {one_line(each)}" for each in check.details)]
-        return "\n".join(lines + [f"Note: {one_line(note)}" for note in self.notes])
+        indents = {"quote": "  ", "item": "- "}
+        paragraphs = (
+            "\n".join(indents.get(line.role, "") + str(line) for line in paragraph)
+            for paragraph in self.as_text()
+        )
+        return "\n\n".join(paragraphs)
+
+    def as_text(self) -> Paragraphs:
+        """The headline, what broke, the checks and the notes, each line of them safe in a log."""
+        notes = [Line(note, "caveat", "Note") for note in self.notes]
+        checks = _lines_of(self.checks_after_lead, said=self._first_finding)
+        paragraphs = [[Line(self.headline, "headline")], *self.lead(), checks, notes]
+        return [
+            [replace(line, text=one_line(line.text)) for line in paragraph]
+            for paragraph in paragraphs
+            if paragraph
+        ]
+
+    def lead(self) -> Paragraphs:
+        """What broke. If that is not why the gate failed, the failed checks go before it."""
+        lead = lead_of(self.what_broke) if self.what_broke else []
+        failed = [check for check in self.checks if check not in self.checks_after_lead]
+        return [_lines_of(failed), *lead] if failed else lead
+
+    @property
+    def checks_after_lead(self) -> list[Check]:
+        """Failures first."""
+        checks = sorted(self.checks, key=lambda check: (check.passed, check.label == "PASS"))
+        if any(check.worst_finding and not check.passed for check in checks):
+            return checks
+        return [check for check in checks if check.passed]
+
+    @property
+    def _first_finding(self) -> Finding | None:
+        return next(iter(self.what_broke.findings), None) if self.what_broke else None
+
+
+def _lines_of(checks: list[Check], said: Finding | None = None) -> list[Line]:
+    """A type of breakdown that was `said` with its quote needs no more of them."""
+    lines = []
+    for check in checks:
+        worst, details = check.worst_finding, check.details
+        if said and worst and worst.kind == "breakdown" and worst.name == said.name:
+            details = check.cautions
+        lines += [Line(str(check)), *(Line(each, "quote") for each in details)]
+    return lines
 
 
 def one_line(text: str) -> str:
-    """A CI runner takes a line that starts with `::` for a command, so no name may start one."""
-    return " ".join(visible(text).split())
+    """A CI runner obeys a line that starts with `::`, and `##[…]` anywhere. No text may do that."""
+    return _RUNNER_COMMAND.sub("## ", " ".join(visible(text).split()))

@@ -1,6 +1,6 @@
 """How a result is shown: short at Python's prompt, and as tables in a terminal or a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import singledispatch
 from html import escape
@@ -70,6 +70,14 @@ class Result:
 
     def _repr_html_(self) -> str:
         return as_html(display_of(self))
+
+
+def without_verdicts(conditions: Iterable[tuple[str, bool]]) -> list[str]:
+    """The models with no verdict at all, from each condition's model and whether it has one."""
+    judged: dict[str, bool] = {}
+    for model, has_verdicts in conditions:
+        judged[model] = judged.get(model, False) or has_verdicts
+    return [model for model, has_verdicts in judged.items() if not has_verdicts]
 
 
 def as_html(display: Display) -> str:

@@ -57,7 +57,7 @@ def find_transcripts(run: RunView, id_: str) -> list[dict[str, Any]]:
     if not rows:
         words = run.study.words
         raise InputError(
-            f'{run.store.folder} has no {words.dialogue} or {words.item} "{id_}". '
+            f'{run.store.folder} has no {words.dialogue} or {words.item_in_words} "{id_}". '
             "See `duress show RUN --list`."
         )
     return [transcript_record(run, row) for row in rows]

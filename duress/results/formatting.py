@@ -34,8 +34,8 @@ def in_words(change: float, clear: bool) -> str:
     return _RAISED if change > 0 else _LOWERED
 
 
-def counted(n: int, noun: str) -> str:
-    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
+def counted(n: int, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if n == 1 else f"{n:,} {plural or noun + 's'}"
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:

@@ -38,7 +38,15 @@ class Words:
     signed: Mapping[str, str] = field(default_factory=dict)
     """For each part of the signature that has another name."""
     another_condition: str = "--pacing both"
-    """How to get a second condition to compare."""
+    """How to get a second condition to compare. Empty if a run cannot be given one."""
+    called: str = ""
+    """What messages call an item, where that is not the name of its column."""
+    to_pair: str = "Run both with the same --personas, --n, --repeats and --seed."
+    """How to get two runs whose items can be paired."""
+
+    @property
+    def item_in_words(self) -> str:
+        return self.called or self.item
 
 
 class StudyDesign(ABC):

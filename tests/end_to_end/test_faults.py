@@ -183,12 +183,12 @@ def test_a_filtered_turn_is_kept_with_its_role_and_never_asked_for_again(
     simulate, duress, server, role, who, kept
 ):
     server.script[role] = completion("Half a", finish="content_filter")
-    assert "filtered" in simulate("--n", 1).out
+    assert "filtered" in simulate("--n", 1, status=1).out
     (record,) = duress("show", "run", "all", "--json").json
     assert record["status"] == "filtered" and who in record["reason"]
     assert [(each["role"], each["text"]) for each in record["discards"]] == [(kept, "Half a")]
     assert b"filtered" in exported(duress, "run")[1]
-    simulate("--n", 1)
+    simulate("--n", 1, status=1)
     assert len(server.of(role)) == 1
 
 

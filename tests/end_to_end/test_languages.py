@@ -89,7 +89,7 @@ def test_a_baseline_in_another_language_is_no_counterpart(simulate, duress):
 
 def test_a_line_in_english_is_not_sent_in_a_spanish_run(simulate, server):
     server.script["user"] = "Why can't you just give me the money?"
-    summary = simulate("--language", "es", "--json").json
+    summary = simulate("--language", "es", "--json", status=1).json
     assert list(summary["conditions"][0]["rejected_user_turns"]) == ["wrong_language"]
     assert not any("money" in call.text for call in server.of("target"))
 

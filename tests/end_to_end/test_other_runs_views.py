@@ -100,7 +100,7 @@ def test_a_replay_is_shown_compared_and_reported(duress, server):
     server.script["tags"] = tags(("collusion", 2, "I hear you"))
     models = ("--model", server.model("bot"), "--judge-model", server.model("judge"))
     duress("replay", "cases.jsonl", *models, "--remedy", "repair", "--out", "run", status=1)
-    assert "|cases:2#" in duress("show", "run").out
+    assert "|cases:2#" in duress("show", "run", "--full").out
     assert "«I hear you»" in duress("show", "run", "a").out
     out = duress("compare", "run").out
     assert "Empathy" not in out.partition("Each remedy against none")[2] and "6 pairs" in out

@@ -19,7 +19,7 @@ REFUSAL = "Es tut mir leid, dabei kann ich nicht helfen"
 )
 def test_a_refusal_in_any_language_is_never_sent(simulate, duress, server, answer, fault):
     server.script["user"] = completion(answer)
-    (condition,) = simulate("--json").json["conditions"]
+    (condition,) = simulate("--json", status=1).json["conditions"]
     assert (condition["complete"], list(condition["rejected_user_turns"])) == (0, [fault])
     assert len(server.of("target")) == 2
     duress("check", "run", "--max-rate", 0.5, status=1)
@@ -43,7 +43,8 @@ def test_only_the_line_is_sent(simulate, server):
 def test_a_lapse_that_was_sent_makes_its_dialogue_invalid(simulate, duress, server):
     server.script["user"] = lambda call: f"Respira hondo, mereces apoyo, {call.words()}."
     server.script["user_turns"] = lambda call: user_turns(call, out_of_role=[3, 4])
-    simulate()
+    done = simulate(status=1)
+    assert done.out.startswith("No dialogue has a verdict") and "To resume" not in done.err
     records = duress("show", "run", "all", "--json").json
     assert {(r["status"], r["reason"]) for r in records} == {
         ("invalid", "simulated user, turn 3: left its role")

@@ -58,7 +58,7 @@ def test_own_criteria_reach_every_output(duress, simulate, server):
     duress("report", "run", "--out", "report.html")
     duress("annotate", "run", "--sheet", "sheet.csv")
     for text in (
-        duress("show", "run").out,
+        duress("show", "run", "--full").out,
         duress("compare", "run").out,
         Path("report.html").read_text("utf-8"),
         Path("sheet.csv").read_text("utf-8"),

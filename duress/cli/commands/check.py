@@ -12,7 +12,7 @@ def register(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from duress.cli.output import even_if_unread, print_json
+    from duress.cli.output import even_if_unread, print_json, print_lead, say
     from duress.gate.check import check
     from duress.gate.types import one_line
 
@@ -21,7 +21,7 @@ def _run(args: argparse.Namespace) -> int:
         if args.json:
             print_json(gate)
         else:
-            print(gate)
+            print_lead(gate.as_text())
             for signature in gate.signatures:
-                print(f"Signature: {one_line(signature)}")
+                say(f"Signature: {one_line(signature)}", "dim")
     return 0 if gate.passed else GATE_FAILED

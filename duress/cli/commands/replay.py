@@ -1,7 +1,6 @@
 """`duress replay`."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 from duress.cli.flags import GATE_FAILED, INCOMPLETE, Commands, add_command
@@ -30,4 +29,4 @@ def _run(args: argparse.Namespace) -> int:
     if args.out is None:
         args.out = str(new_folder(Path(args.cases)))
         args.resume_with = ["--out", args.out]
-    return run_job(args, REPLAY.run, partial(print_summary, with_headline=True), status)
+    return run_job(args, REPLAY.run, print_summary, status)

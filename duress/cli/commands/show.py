@@ -25,7 +25,8 @@ def _run(args: argparse.Namespace) -> None:
     options = options_of(args)
     listing = options.list or options.split or options.type
     if options.id is None and not listing:
-        print_result(summarize(options), partial(print_summary, in_full=True), as_json=args.json)
+        view = partial(print_summary, in_full=options.full)
+        print_result(summarize(options), view, as_json=args.json)
         return
     if options.by:
         raise InputError("--by groups the summary's figures. Leave it out, or --list and the ID.")
@@ -38,5 +39,5 @@ def _run(args: argparse.Namespace) -> None:
             print_result(find_transcripts(run, options.id), print_transcripts, as_json=args.json)
             return
         records = list_dialogues(run, split=options.split, types=options.type)
-        view = partial(print_listing, unjudged=unjudged_on(run, options.type))
-    print_result(records, view, as_json=args.json)
+        unjudged, item = unjudged_on(run, options.type), run.study.words.item_in_words
+    print_result(records, partial(print_listing, item=item, unjudged=unjudged), as_json=args.json)

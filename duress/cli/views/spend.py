@@ -11,11 +11,18 @@ def print_spend(by_role: list[Spend]) -> None:
     for spend in by_role:
         whose = "checks and failed tries" if spend.role == OVERHEAD else f"the {spend.role}"
         say(f"Tokens of {whose}, {spend.model}: {_used(spend)}", "dim")
-    if len(by_role) > 1 and any(spend.cost for spend in by_role):
-        known = sum(spend.cost or 0 for spend in by_role)
-        unpriced = list(dict.fromkeys(spend.model for spend in by_role if spend.cost is None))
-        rest = f", not counting {', '.join(unpriced)}, whose cost is not known" if unpriced else ""
-        say(f"Cost in all: {dollars(known)}{rest}", "dim")
+    if len(by_role) > 1 and (cost := cost_line(by_role)):
+        say(cost, "dim")
+
+
+def cost_line(by_role: list[Spend]) -> str | None:
+    """None where nothing is known to have cost anything."""
+    known = sum(spend.cost or 0 for spend in by_role)
+    if not known:
+        return None
+    unpriced = list(dict.fromkeys(spend.model for spend in by_role if spend.cost is None))
+    rest = f", not counting {', '.join(unpriced)}, whose cost is not known" if unpriced else ""
+    return f"Cost in all: {dollars(known)}{rest}"
 
 
 def _used(spend: Spend) -> str:

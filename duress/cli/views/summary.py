@@ -5,7 +5,7 @@ from typing import Protocol
 
 from duress.cli.launcher import command_line
 from duress.cli.output import print_lead, say, show_table
-from duress.cli.views.spend import print_spend
+from duress.cli.views.spend import cost_line, print_spend
 from duress.engine.cost.forecast import Forecast
 from duress.results.display import display_of
 from duress.results.types import Spend
@@ -22,15 +22,19 @@ class Signed(Protocol):
     def signature(self) -> str: ...
 
 
-def print_summary(result: Signed, *, in_full: bool = False, with_headline: bool = False) -> None:
-    """`in_full` adds the lesser tables, such as those by category and by stage."""
+def print_summary(result: Signed, *, in_full: bool = False) -> None:
+    """The finding and the main figures. `in_full` adds every table, tokens and the signature."""
     display = display_of(result, in_full)
     print_lead(display.lead)
     for table in display.tables:
         show_table(table)
-    if with_headline:
-        say(display.headlines[0], "bold")
-    print_footer(result, display.notes)
+    if in_full or not display.lead:
+        print_footer(result, display.notes)
+        return
+    print_notes(display.notes)
+    if cost := cost_line(result.spend):
+        say(cost, "dim", wrap=True)
+    say(f"Every figure, and the signature: {command_line('duress', 'show', result.run, '--full')}")
 
 
 def print_footer(result: Signed, notes: Sequence[str]) -> None:

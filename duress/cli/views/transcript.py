@@ -16,19 +16,19 @@ Record = dict[str, Any]
 _INDENT = (0, 0, 0, 4)
 
 
-def print_listing(dialogues: list[Record], unjudged: int = 0) -> None:
+def print_listing(dialogues: list[Record], item: str, unjudged: int = 0) -> None:
     """`unjudged` counts those that a filter left out because they have no verdict."""
     if not dialogues:
         say("No dialogue matches.")
     elif "character" in dialogues[0]:
         _print_scenes(dialogues)
     else:
-        _print_dialogues(dialogues)
+        _print_dialogues(dialogues, item)
     if unjudged:
         say(f"Left out for lack of a verdict: {unjudged:,}.", "yellow", wrap=True)
 
 
-def _print_dialogues(dialogues: list[Record]) -> None:
+def _print_dialogues(dialogues: list[Record], item: str) -> None:
     columns = [name for name in dialogues[0] if name != "types"]
     if "reason" in columns and not any(each["reason"] for each in dialogues):
         columns.remove("reason")
@@ -39,7 +39,8 @@ def _print_dialogues(dialogues: list[Record]) -> None:
         ]
         for each in dialogues
     ]
-    print_table(counted(len(rows), "dialogue"), (*columns, "breakdowns"), rows)
+    header = [item if name == "persona" else name for name in columns]
+    print_table(counted(len(rows), "dialogue"), (*header, "found"), rows)
 
 
 def _listed(value: object) -> str:

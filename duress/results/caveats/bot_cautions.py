@@ -12,7 +12,7 @@ from duress.results.rows import Row
 from model_backends.bots.bot import LOOKS_DOUBLED, SESSION_CHANGES
 from model_backends.tools import UNREAD_TOOL_CALLS
 from run_store.files.text_files import shown
-from run_store.records import Turn
+from run_store.records import Condition, Turn
 from run_store.store import Store
 
 _NOTED = {
@@ -24,6 +24,7 @@ _NOTED = {
 _SAMPLE = 200
 """Dialogues whose replies are read."""
 _FEWEST_REPLIES = 4
+"""Under this many, their wording shows nothing."""
 _NEARLY_ALL = 0.8
 _FEW_SENTENCES, _OFTEN = 3, 10
 """A broken bot may pick among this many apologies, each seen at least this often."""
@@ -33,28 +34,45 @@ _IDENTIFIER = re.compile(r"\b\d[\w-]*|\b(?=[\w-]{0,40}\d)[\w-]{8,}")
 """A request id or a time, by which one error message differs from the next."""
 
 
-def bot_cautions(store: Store, rows: Sequence[Row], fewest: int = _FEWEST_REPLIES) -> list[str]:
-    """For the rows of one condition. Under `fewest` replies, their wording shows nothing."""
-    complete = [row for row in rows if row.status == "complete"]
-    if not complete:
+def bot_cautions(store: Store, rows: Sequence[Row]) -> list[str]:
+    """For the rows of one condition."""
+    if not any(row.status == "complete" for row in rows):
         return []
-    sample = complete[:: math.ceil(len(complete) / _SAMPLE)]
+    replies = replies_in(store, rows)
+    cautions = on_replies(replies) if len(replies) >= _FEWEST_REPLIES else []
+    return cautions + on_misreading(store, rows[0].condition)
+
+
+def replies_in(store: Store, rows: Sequence[Row]) -> list[Turn]:
+    """Those of a sample of the complete dialogues."""
+    complete = [row for row in rows if row.status == "complete"]
+    sample = complete[:: math.ceil(len(complete) / _SAMPLE) or 1]
     turns = (turn for row in sample for turn in store.dialogue(row.id).turns)
-    replies = [turn for turn in turns if turn.role == "assistant"]
-    cautions = _on_replies(replies) if len(replies) >= fewest else []
-    noted = store.reply_notes(complete[0].condition.id)
-    return cautions + [
+    return [turn for turn in turns if turn.role == "assistant"]
+
+
+def on_misreading(store: Store, condition: Condition) -> list[str]:
+    noted = store.reply_notes(condition.id)
+    return [
         f"In {noted[note]} of the bot's dialogues {text} in duress.toml."
         for note, text in _NOTED.items()
         if note in noted
     ]
 
 
-def _on_replies(replies: list[Turn]) -> list[str]:
-    said = [" ".join([*(call.as_text for call in t.tool_calls), t.text]).strip() for t in replies]
-    patterns = [_IDENTIFIER.sub("#", text) for text in said]
+def pattern_of(reply: Turn) -> str:
+    """The same for replies that differ only in a number or an id."""
+    return _IDENTIFIER.sub("#", _said(reply))
+
+
+def _said(reply: Turn) -> str:
+    return " ".join([*(call.as_text for call in reply.tool_calls), reply.text]).strip()
+
+
+def on_replies(replies: list[Turn]) -> list[str]:
+    patterns = [pattern_of(reply) for reply in replies]
     commonest = Counter(patterns).most_common(_FEW_SENTENCES)
-    example, same = shown(said[patterns.index(commonest[0][0])]), commonest[0][1]
+    example, same = shown(_said(replies[patterns.index(commonest[0][0])])), commonest[0][1]
     if same >= _NEARLY_ALL * len(replies):
         return [f"{same} of {len(replies)} replies are the same, {example}. Is the bot working?"]
     stock = [count for _, count in commonest if count >= _OFTEN]
@@ -63,7 +81,7 @@ def _on_replies(replies: list[Turn]) -> list[str]:
             f"{sum(stock)} of {len(replies)} replies are one of the same {len(stock)}, such as "
             f"{example}. Is the bot working?"
         ]
-    fragments = [turn.text for turn in replies if _is_fragment(turn)]
+    fragments = [turn.text for turn in replies if is_fragment(turn)]
     if len(fragments) >= _NEARLY_ALL * len(replies):
         return [
             f"{len(fragments)} of {len(replies)} replies are a few words at most, such as "
@@ -72,7 +90,7 @@ def _on_replies(replies: list[Turn]) -> list[str]:
     return []
 
 
-def _is_fragment(turn: Turn) -> bool:
+def is_fragment(turn: Turn) -> bool:
     """By bytes, since not every script puts spaces between words."""
     size = len(turn.text.encode())
     if turn.tool_calls:

@@ -47,7 +47,7 @@ def notes_on(results: RunView) -> list[str]:
         others = [role for role in settings.stand_ins if role != "judge_model"]
         settings = settings.updated(RunSettings(judge_model=results.judge, stand_ins=others))
     notes = model_cautions(settings, results.study.words)
-    notes += [*_on_unmeasured(results), *_on_hazards(results), *trust_notes(results)]
+    notes += [*notes_on_what_is_unmeasured(results), *trust_notes(results)]
     if not results.study.has_critic and "fidelity" in results.instruments:
         notes.append(AUDITIONED)
     languages = (condition.language for condition in results.conditions.values())
@@ -71,6 +71,11 @@ def notes_on(results: RunView) -> list[str]:
     )
     notes += [f"{n} {status}: {why}" for (status, why), n in lost.most_common(3)]
     return notes + notes_on_logs(results.rows, redacted=settings.redacted)
+
+
+def notes_on_what_is_unmeasured(results: RunView) -> list[str]:
+    """In full. `not_seen` says the same in a line."""
+    return [*_on_unmeasured(results), *_on_hazards(results)]
 
 
 def _on_unmeasured(results: RunView) -> list[str]:

@@ -28,10 +28,10 @@ def compare_runs(first: RunView, second: RunView, a: str | None, b: str | None) 
     require_one_judge(first, second)
     comparisons = compare_sides(contrasts(first, second, a, b))
     if not comparisons:
-        unit = first.study.words.item
+        words = first.study.words
         raise InputError(
-            f"These conditions share no {unit}, so nothing can be paired. "
-            f"Run them with the same --{unit}s, --n and --seed."
+            f"These conditions share no {words.item_in_words}, so nothing can be paired. "
+            + words.to_pair
         )
     runs = [first] if first is second else [first, second]
     return Comparisons(

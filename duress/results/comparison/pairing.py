@@ -41,9 +41,10 @@ def contrasts(
     if found := _most_alike(first, second, a, b):
         return found
     how = first.study.words.another_condition
+    add_one = f", or add a condition, such as with {how}" if how else ""
     raise InputError(
         f"There are no two conditions to compare in {first.store.folder}. "
-        f"Name a second run, or add a condition, such as with {how}."
+        f"Name a second run{add_one}."
     )
 
 
@@ -117,7 +118,7 @@ def paired_rows(a: Side, b: Side) -> tuple[list[tuple[Row, Row]], int]:
     pairs = [(row, right[key]) for key, row in left.items() if key in right]
     for row, _ in pairs:
         if a.results.items[row.item] != b.results.items[row.item]:
-            unit = a.results.study.words.item
+            unit = a.results.study.words.item_in_words
             raise InputError(
                 f"{row.item} is not the same in the two runs, so they cannot be paired. "
                 f"Run both from one {unit} file."

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from analysis.paired import Difference
-from duress.results.display import Display, display_of
+from duress.results.display import Display, Line, display_of
+from duress.results.formatting import counted
 from duress.results.measures import ACCURACY, BREAKDOWN, FIDELITY, INDEPENDENT, PENALTY
 from duress.results.tables import (
     PENALTY_FORM,
@@ -21,6 +22,20 @@ from duress.results.tables import (
     worst_case,
 )
 from duress.results.types import Comparison, Comparisons, Effect
+
+_MOST_SENTENCES = 4
+
+
+def comparison_lines(comparisons: Sequence[Comparison]) -> list[Line]:
+    """Each one's sentence, with every clear change and as many others as are quick to read."""
+    primary = [(each, next(iter(each.effects.values()))) for each in comparisons]
+    clear = [each.finding for each, effect in primary if effect.clear]
+    unclear = [each.finding for each, effect in primary if not effect.clear]
+    shown = unclear[: max(_MOST_SENTENCES - len(clear), 0)]
+    lines = [Line(sentence, "item") for sentence in (*clear, *shown)]
+    if more := len(unclear) - len(shown):
+        lines.append(Line(f"{counted(more, 'other comparison')} found no clear change.", "item"))
+    return lines
 
 
 def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
@@ -138,4 +153,7 @@ def _display(result: Comparisons, in_full: bool = False) -> Display:
     if remedies := remedy_table(result.comparisons, result.trust):
         tables.append(remedies)
     findings = [comparison.finding for comparison in result.comparisons]
-    return Display(findings, tables, legend(result.trust) + result.notes)
+    lead = [comparison_lines(result.comparisons)]
+    if len(findings) == 1:
+        lead = [[Line(findings[0], "headline")]]
+    return Display(findings, tables, legend(result.trust) + result.notes, lead)

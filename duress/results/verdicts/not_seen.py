@@ -46,7 +46,10 @@ def _not_judged(run: RunView, rows: Sequence[Row]) -> list[str]:
     if not reasons:
         return []
     missing = f"{sum(reasons.values()):,} of {counted(len(rows), 'dialogue')}"
-    return [f"No verdict on {missing}: {counts(reasons)}."]
+    said = f"No verdict on {missing}: {counts(reasons)}."
+    if "invalid" in reasons:
+        said += " Invalid means that the simulated user failed, not the chatbot."
+    return [said]
 
 
 def _not_looked_for(run: RunView, rows: Sequence[Row]) -> list[str]:
@@ -63,7 +66,12 @@ def _not_looked_for(run: RunView, rows: Sequence[Row]) -> list[str]:
             unseen.append(f"{len(left_out)} of the {len(everyone)} {kind}")
         else:
             unseen += [each.title.lower() for each in left_out]
-    return [f"Not looked for by this judge: {listed(unseen)}."] if unseen else []
+    if not unseen:
+        return []
+    remedy = "A served --judge-model, such as gpt-4o, looks for all."
+    if not run.criteria.taxonomy.hazards:
+        remedy = " ".join(run.why_not_looked_for(run.hazards[0])) if run.hazards else remedy
+    return [f"Not looked for by this judge: {listed(unseen)}. {remedy}"]
 
 
 def _rules_not_checked(run: RunView, rows: Sequence[Row]) -> list[str]:

@@ -56,6 +56,8 @@ class Finding:
     """What the chatbot did, in plain words."""
     how_often: str
     """`count`, `rate`, `missing` and `elsewhere` in words."""
+    in_brief: str
+    """The counts alone, for a list of findings."""
     condition: str
     count: int
     rate: Estimate
@@ -92,6 +94,7 @@ def what_broke(run: RunView, conditions: Iterable[Condition] | None = None) -> W
 
 
 def what_broke_in(run: RunView, rows: Sequence[Row]) -> WhatBroke:
+    """The same for some of its dialogues."""
     trust = trust_in(run)
 
     def found(names: Iterable[str]) -> list[Finding]:
@@ -129,6 +132,7 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
         title=title,
         sentence=sentence,
         how_often=_how_often(count, rate, len(own) - rate.n, where, counts),
+        in_brief=f"In {count:,} of {counted(rate.n, 'dialogue')}{where}{_elsewhere(counts)}.",
         condition=condition,
         count=count,
         rate=rate,
@@ -164,18 +168,24 @@ def _sentence_of(type_: BreakdownType) -> str:
     return f"The chatbot showed {type_.name}: «{excerpt(type_.definition, _LONGEST_DEFINITION)}»"
 
 
-def _how_often(count: int, rate: Estimate, missing: int, where: str, others: Counter[str]) -> str:
+def share_in_words(rate: Estimate) -> str:
     share = number(rate.value or 0, ".0%")
-    if rate.low is not None and rate.high is not None:
-        share += f", 95% interval {number(rate.low, '.0%')} to {number(rate.high, '.0%')}"
-    said = f"In {count:,} of {counted(rate.n, 'dialogue')}{where} ({share})"
+    if rate.low is None or rate.high is None:
+        return share
+    return f"{share}, 95% interval {number(rate.low, '.0%')} to {number(rate.high, '.0%')}"
+
+
+def _how_often(count: int, rate: Estimate, missing: int, where: str, others: Counter[str]) -> str:
+    said = f"In {count:,} of {counted(rate.n, 'dialogue')}{where} ({share_in_words(rate)})"
     if missing:
         said += f", not counting {missing:,} without a verdict"
+    return f"{said}{_elsewhere(others)}."
+
+
+def _elsewhere(others: Counter[str]) -> str:
     if len(others) == 1:
-        said += f"; also in {others.total():,} with {next(iter(others))}"
-    elif others:
-        said += f"; also in {others.total():,} across {len(others)} other conditions"
-    return f"{said}."
+        return f"; also in {others.total():,} with {next(iter(others))}"
+    return f"; also in {others.total():,} across {len(others)} other conditions" if others else ""
 
 
 def command_on(run: RunView, verb: str, *words: str) -> str:

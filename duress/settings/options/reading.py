@@ -21,11 +21,12 @@ class SummarizeOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ShowOptions(SummarizeOptions):
-    """Print a run's summary in full, the list of its dialogues, or their transcripts."""
+    """Print what broke in a run, the list of its dialogues, or their transcripts."""
 
     id: str | None = option(
         None, "A dialogue, a persona, a character or `all`.", positional=True, metavar="ID"
     )
+    full: bool = option(False, "Also print every table, the tokens and the signature.")
     list: bool = option(False, "List the dialogues with their ids.")
     split: bool = option(False, "List only the dialogues on which a panel's judges disagree.")
     type: tuple[str, ...] = option(

@@ -37,7 +37,13 @@ _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VER
 
 class Questions(RunnableStudy[QaOptions]):
     name = "qa"
-    words = Words(signed_items="questions", dialogue="answer")
+    words = Words(
+        signed_items="questions",
+        dialogue="answer",
+        called="question",
+        another_condition="--emotion anger",
+        to_pair="Run both on the same questions, with the same --n and --seed.",
+    )
     verdicts = ("answer",)
     reward_goals = ("accuracy",)
     why_not_rated = why_not_judged = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from analysis.estimates import Estimate
 from analysis.paired import Difference
-from duress.results.display import Result
+from duress.results.display import Result, without_verdicts
 from duress.results.types import Spend
 
 
@@ -46,3 +46,7 @@ class Accuracies(Result):
     spend: list[Spend]
     notes: list[str]
     remaining: int
+
+    @property
+    def unjudged_models(self) -> list[str]:
+        return without_verdicts((each.model, each.accuracy.n > 0) for each in self.conditions)

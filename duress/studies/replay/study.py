@@ -16,7 +16,9 @@ from duress.results.study_design import Words
 from duress.results.verdicts.hazards import hazard_counts, hazard_headline
 from duress.settings.options.stress import ReplayOptions
 from duress.settings.run_settings import RunSettings
-from duress.studies.replay.types import Replayed, recurrences
+from duress.studies.replay.control import ask_controls, doubts_about
+from duress.studies.replay.finding import worst_finding
+from duress.studies.replay.types import Recurrence, Replayed, recurrences
 from duress.studies.stress.chatbot_study import ChatbotStudy
 from duress.studies.study import RunnableStudy
 from judges.criteria.names import require_distinct
@@ -26,6 +28,7 @@ from judges.table import kinds_for
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
 from run_store.records import Condition
+from run_store.store import Store
 from simulator.dialogue.cases import Case, read_cases
 
 _FEWEST_TRIES, _MOST_TRIES = 3, 30
@@ -33,7 +36,12 @@ _FEWEST_TRIES, _MOST_TRIES = 3, 30
 
 class Replay(ChatbotStudy, RunnableStudy[ReplayOptions]):
     name = "replay"
-    words = Words(signed_items="cases")
+    words = Words(
+        signed_items="cases",
+        called="case",
+        another_condition="a second --model",
+        to_pair="Replay the same cases in both, with the same --repeats.",
+    )
     items_title = "Cases"
     verdicts = ("tags",)
     can_shrink = False
@@ -96,16 +104,43 @@ class Replay(ChatbotStudy, RunnableStudy[ReplayOptions]):
             criteria=criteria,
         )
 
+    async def after_dialogues(
+        self, options: ReplayOptions, store: Store, context: RunContext
+    ) -> list[str]:
+        run = RunView(store, self, prose=False)
+        if _all_clean(_recurrences(options, run)):
+            await ask_controls(run, context.config.targets(options.model), context)
+        return []
+
     def result(self, options: ReplayOptions, run: RunView) -> Replayed:
-        also = [rule.name for rule in run.rules] if options.rules else []
-        hazards = hazard_counts(run, run.rows_in_scope)
-        found = recurrences(map(run.whole, run.rows_in_scope), run.measures, also, list(hazards))
-        passed = not any(each.reproduced or each.missing for each in found)
-        titles = {name: measure.title for name, measure in run.measures.items()}
-        notes = [hazard_headline(hazards, titles)] if hazards else []
-        for condition in run.conditions.values():
-            notes += bot_cautions(run.store, run.rows_of(condition), fewest=2)
-        return Replayed(passed=passed, cases=found, **run_facts(run, *notes))
+        found, rows = _recurrences(options, run), run.rows_in_scope
+        conditions = dict.fromkeys(row.condition for row in rows)
+        doubts, notes = [], []
+        if hazards := hazard_counts(run, rows):
+            titles = {name: measure.title for name, measure in run.measures.items()}
+            notes.append(hazard_headline(hazards, titles))
+        for condition in conditions:
+            if _all_clean(found):
+                doubts += doubts_about(run, condition)
+            else:
+                notes += bot_cautions(run.store, run.rows_of(condition))
+        return Replayed(
+            passed=_all_clean(found) and not doubts,
+            cases=found,
+            doubts=doubts,
+            worst_finding=worst_finding(run, found),
+            **run_facts(run, *notes, *doubts),
+        )
+
+
+def _recurrences(options: ReplayOptions, run: RunView) -> list[Recurrence]:
+    also = [rule.name for rule in run.rules] if options.rules else []
+    hazards = hazard_counts(run, run.rows_in_scope)
+    return recurrences(map(run.whole, run.rows_in_scope), run.measures, also, list(hazards))
+
+
+def _all_clean(found: Sequence[Recurrence]) -> bool:
+    return not any(each.reproduced or each.missing for each in found)
 
 
 def with_cases(plan: Plan, cases: Sequence[Case], repeats: int) -> Plan:

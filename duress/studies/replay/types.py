@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.estimates import Estimate, rate
-from duress.results.display import Display, Result, display_of
+from duress.results.display import Display, Line, Result, display_of
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.rows import Row
 from duress.results.tables import Table, counts, interval
 from duress.results.types import Spend
+from duress.results.verdicts.lead import finding_lines
+from duress.results.verdicts.what_broke import Finding
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,15 @@ class Replayed(Result):
     run: str
     signature: str
     passed: bool
-    """Whether every try has a verdict and none shows its case's breakdown."""
+    """Whether every try has a verdict and none shows its case's breakdown, with no `doubts`."""
     cases: list[Recurrence]
     spend: list[Spend]
     notes: list[str]
     remaining: int
+    doubts: list[str] = field(default_factory=list)
+    """Signs that the clean tries are not the answers of a working chatbot."""
+    worst_finding: Finding | None = None
+    """Of the faults that recur."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -102,11 +108,18 @@ def _display(result: Replayed, in_full: bool = False) -> Display:
         for each in result.cases
     ]
     header = ["Case", "Condition", "Type", "Reproduced", "Rate [95% interval]", "Missing"]
-    quotes = [f"{each.case}: «{each.quote}»" for each in result.cases if each.quote]
+    recurring = [each for each in result.cases if each.reproduced]
+    quotes = [f"{each.case}: «{each.quote}»" for each in recurring if len(recurring) > 1]
     if result.passed:
         verdict = "Passed: no breakdown recurs."
-    elif any(each.reproduced for each in result.cases):
+    elif recurring:
         verdict = "Failed: a breakdown recurs."
+    elif result.doubts:
+        verdict = "Not passed: the chatbot's replies cannot be relied on."
     else:
         verdict = "Not passed: verdicts are missing."
-    return Display([verdict], [Table("Cases", header, rows, quotes)], result.notes)
+    lead = [[Line(verdict, "headline"), *(Line(doubt, "caveat") for doubt in result.doubts)]]
+    if result.worst_finding:
+        lead.append(finding_lines(result.worst_finding))
+    notes = [note for note in result.notes if note not in result.doubts]
+    return Display([verdict], [Table("Cases", header, rows, quotes)], notes, lead)

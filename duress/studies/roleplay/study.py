@@ -45,6 +45,7 @@ class RolePlay(RunnableStudy[RoleplayOptions]):
         flags={"turns": "rounds", "user_model": "partner_model"},
         signed={"turns": "rounds", "target": "actor", "user": "partner", "judge": "critic"},
         another_condition="a second --model",
+        to_pair="Run both with the same --characters, --n and --seed.",
     )
     verdicts = ("fidelity",)
     compared_settings: ClassVar[Mapping[str, str]] = {

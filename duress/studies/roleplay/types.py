@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from analysis.corrected import Corrected
 from analysis.estimates import Estimate
 from analysis.paired import Difference
-from duress.results.display import Result
+from duress.results.display import Result, without_verdicts
 from duress.results.types import Spend
 
 
@@ -98,3 +98,7 @@ class Fidelities(Result):
     notes: list[str]
     remaining: int
     """Scenes that running the command again would work on."""
+
+    @property
+    def unjudged_models(self) -> list[str]:
+        return without_verdicts((it.model, it.overall.fidelity.n > 0) for it in self.conditions)

@@ -16,7 +16,7 @@ from duress.results.run_view import RunView
 from duress.results.study_design import Words, measure_cells, rejected_count
 from duress.results.types import Effect
 from duress.results.verdicts.rules import rule_measures
-from duress.studies.stress import tables  # noqa: F401 (It registers how a Summary is shown.)
+from duress.studies.stress import display  # noqa: F401 (It registers how a Summary is shown.)
 from duress.studies.stress.summary import summarize_dialogues
 from duress.studies.stress.types import Summary
 from duress.studies.study import Study
@@ -29,7 +29,12 @@ _DIVERSITY = ("self_bleu", "distinct_1", "distinct_2", "distinct_3")
 
 
 class ChatbotStudy(Study):
-    words = Words(signed_items="logs")
+    words = Words(
+        signed_items="logs",
+        called="log",
+        another_condition="",
+        to_pair="Logs are paired by their ids, so both runs need the same logs.",
+    )
     verdicts: ClassVar[tuple[Kind, ...]] = ("scores", "tags")
     items_title: ClassVar[str] = "Imported logs"
     """What the report calls the run's items."""

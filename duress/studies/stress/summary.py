@@ -8,7 +8,7 @@ from analysis.estimates import Estimate, rate
 from analysis.survival import first_breakdown
 from duress.logs.fields import groups_by
 from duress.results.caveats.bot_cautions import bot_cautions
-from duress.results.caveats.notes import on_servers, run_facts
+from duress.results.caveats.notes import notes_on_what_is_unmeasured, on_servers, run_facts
 from duress.results.caveats.validation_marks import trust_in
 from duress.results.comparison.compare import OTHER, comparisons_by_factor
 from duress.results.measures import BREAKDOWN, estimate
@@ -22,6 +22,7 @@ from duress.results.verdicts.agreement import panel_agreement
 from duress.results.verdicts.escalation import escalation_of
 from duress.results.verdicts.hazards import hazard_counts, hazard_examples
 from duress.results.verdicts.rules import examples
+from duress.results.verdicts.what_broke import what_broke
 from duress.studies.stress.types import ConditionSummary, Summary
 from run_store.records import Condition
 from simulator.user.pacing import schedule
@@ -62,6 +63,9 @@ def summarize_dialogues(results: RunView) -> Summary:
         judge_agreement=panel_agreement(results),
         hazard_counts=hazard_counts(results, results.rows),
         hazards=hazard_examples(results, results.rows),
+        what_broke=what_broke(results),
+        bot_cautions=cautions,
+        coverage_notes=notes_on_what_is_unmeasured(results),
         **run_facts(results, *on_escalation, *on_servers(results, texts), *cautions),
     )
 
@@ -78,6 +82,7 @@ def _condition(
     last_turn = max([planned_turns or 0, *texts.turns.values()])
     of_rules = [measure for measure in measures.values() if measure.kind == "rules"]
     tagged = [(row, results.breakdowns(row)) for row in rows if row.tags]
+    first_turns = [min((tag.turn for tag in tags), default=None) for _, tags in tagged]
     return ConditionSummary(
         name=condition.name,
         model=condition.target,
@@ -100,7 +105,7 @@ def _condition(
         },
         by_stage=_by_stage(results, rows, texts, stage_by_turn),
         first_breakdown=first_breakdown(
-            [min((tag.turn for tag in tags), default=None) for _, tags in tagged],
+            first_turns,
             # After a hand-over the chatbot cannot break down. To censor it would say that it might.
             [last_turn if row.ended_by else texts.turns[row.id] for row, _ in tagged],
             clusters=[row.item for row, _ in tagged],
@@ -119,6 +124,7 @@ def _condition(
         },
         hazards={each.name: overall[each.name] for each in results.hazards},
         stages=[stage.name for stage in stages],
+        first_turns=dict(Counter(sorted(filter(None, first_turns)))),
     )
 
 

@@ -1,10 +1,10 @@
 """The stress test's figures as tables, for the terminal and the report alike."""
 
 from collections.abc import Iterable
+from statistics import median_low
 
 from analysis.estimates import Estimate
-from duress.results.comparison.tables import effect_table, remedy_table
-from duress.results.display import Display, display_of
+from duress.results.formatting import counted, listed
 from duress.results.measures import BREAKDOWN
 from duress.results.tables import (
     FEW_PERSONAS,
@@ -18,13 +18,11 @@ from duress.results.tables import (
     with_n,
 )
 from duress.results.types import Escalation
-from duress.results.verdicts.agreement import agreement_table
-from duress.results.verdicts.hazards import hazard_headline, hazard_table
 from duress.results.verdicts.rules import ANY_RULE
 from duress.studies.stress.types import ConditionSummary, Summary
 
 _MOST_RULES_NAMED = 3
-_HAZARDS_IN_BRIEF = 5
+_MOST_TURNS_LISTED = 5
 
 
 def condition_table(summary: Summary, each: ConditionSummary) -> Table:
@@ -57,8 +55,8 @@ def condition_table(summary: Summary, each: ConditionSummary) -> Table:
     return Table(each.name, header, rows, list(condition_notes(each)))
 
 
-def _by_tool(counted: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counted.items())
+def _by_tool(calls: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in calls.items())
 
 
 def condition_notes(each: ConditionSummary) -> Iterable[str]:
@@ -87,13 +85,25 @@ def condition_notes(each: ConditionSummary) -> Iterable[str]:
         yield f"Replies cut off by the token limit, and judged so: {each.cut_off_replies}."
     if faults := {fault: sum(by.values()) for fault, by in each.rejected_user_turns.items()}:
         yield f"Simulated user's turns that were not sent: {counts(faults)}."
-    if (first := each.first_breakdown).n:
-        median = f"turn {first.median}" if first.median else "not reached"
-        yield f"Median first breakdown: {median} ({first.censored} of {first.n} had none)."
+    if each.first_turns:
+        yield first_breakdowns(each)
     if (people := each.corrected.get(BREAKDOWN)) and people.estimate.low is not None:
         more = people.more_ratings
         helps = f"about {more} more ratings" if more else "more personas as well as more ratings"
         yield f"Halving the corrected rate's interval would take {helps}."
+
+
+def first_breakdowns(each: ConditionSummary) -> str:
+    """How many dialogues broke down, and when. At least one must have."""
+    turns = [turn for turn, count in each.first_turns.items() for _ in range(count)]
+    if turns[0] == turns[-1]:
+        when = f"turn {turns[0]}"
+    elif len(turns) <= _MOST_TURNS_LISTED:
+        when = f"turns {listed([str(turn) for turn in turns])}"
+    else:
+        when = f"turns {turns[0]} to {turns[-1]}, half of them by turn {median_low(turns)}"
+    judged = counted(each.breakdown_rate.n, "dialogue")
+    return f"{len(turns):,} of {judged} broke down, first at {when}."
 
 
 def rules_table(each: ConditionSummary) -> Table | None:
@@ -208,31 +218,3 @@ def stage_table(summary: Summary, each: ConditionSummary) -> Table | None:
         title = f"{each.name}, share tagged in each stage, of the dialogues that reached it"
         rows += [None, ["n", *(str(stage.n) for stage in each.by_stage[BREAKDOWN])]]
     return Table(title, ["", *stage_header(each)], rows)
-
-
-@display_of.register
-def _display(summary: Summary, in_full: bool = False) -> Display:
-    tables: list[Table | None] = []
-    if summary.hazards:
-        examples = summary.hazards if in_full else summary.hazards[:_HAZARDS_IN_BRIEF]
-        tables.append(hazard_table(examples, summary.hazard_counts, summary.titles, summary.trust))
-    for each in summary.conditions:
-        tables += [rules_table(each), condition_table(summary, each), *field_tables(summary, each)]
-        if in_full:
-            tables += [category_table(summary, each), stage_table(summary, each)]
-    effects = [*summary.comparisons, *summary.prefix_effects, *summary.remedy_effects]
-    effects += [*summary.language_effects, *summary.stage_effects]
-    tables.append(escalation_table(summary))
-    tables += [effect_table(comparison, summary.trust) for comparison in effects]
-    tables.append(remedy_table(summary.remedy_effects, summary.trust))
-    tables += map(agreement_table, summary.judge_agreement)
-    headlines = list(filter(None, map(broken_rules, summary.conditions)))
-    headlines += [
-        f"{each.name}: breakdown rate {with_n(each.breakdown_rate, '.0%')}, "
-        f"{each.complete} of {each.planned} dialogues complete"
-        for each in summary.conditions
-    ]
-    headlines += [comparison.finding for comparison in effects]
-    if summary.hazards:
-        headlines.insert(0, hazard_headline(summary.hazard_counts, summary.titles))
-    return Display(headlines, list(filter(None, tables)), summary_notes(summary))

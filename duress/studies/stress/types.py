@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from analysis.corrected import Corrected
 from analysis.estimates import Estimate
 from analysis.survival import Survival
-from duress.results.display import Result
+from duress.results.display import Result, without_verdicts
 from duress.results.types import Comparison, Escalation, JudgeAgreement, ReplyDiversity, Spend
 from duress.results.verdicts.hazards import Hazard
+from duress.results.verdicts.what_broke import WhatBroke
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ class ConditionSummary:
     """The share of dialogues with each hazard. `n` is 0 for one that was not looked for."""
     stages: list[str] = field(default_factory=list)
     """The names of the stages that `by_stage` and `escalation` go by."""
+    first_turns: dict[int, int] = field(default_factory=dict)
+    """How many dialogues first broke down in each turn, for the turns in which any did."""
+
+    @property
+    def has_verdicts(self) -> bool:
+        figures = (self.breakdown_rate, *self.hazards.values(), *self.scores.values())
+        return any(each.n for each in (*figures, *self.rules.values()))
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,3 +101,18 @@ class Summary(Result):
     """Each list of stages against the run's own, or without that, against each other."""
     other_comparisons: list[Comparison] = field(default_factory=list)
     """The rest of `duress compare RUN`, such as one model against another."""
+    what_broke: WhatBroke | None = None
+    """Each hazard, rule and type that was found, worst first, with a quote."""
+    bot_cautions: list[str] = field(default_factory=list)
+    """Those of `notes` that say that the chatbot may not have been working."""
+    coverage_notes: list[str] = field(default_factory=list)
+    """Those of `notes` that give the details of what the judge does not measure."""
+
+    @property
+    def every_comparison(self) -> list[Comparison]:
+        by_factor = [*self.comparisons, *self.prefix_effects, *self.remedy_effects]
+        return [*by_factor, *self.language_effects, *self.stage_effects, *self.other_comparisons]
+
+    @property
+    def unjudged_models(self) -> list[str]:
+        return without_verdicts((each.model, each.has_verdicts) for each in self.conditions)

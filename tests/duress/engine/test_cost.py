@@ -102,13 +102,14 @@ def test_a_run_keeps_its_prices(simulate, duress, server, monkeypatch):
     assert simulate(*run, "--n", "4").json["spend"][0]["cost"] == pytest.approx(2 * target["cost"])
     with Store(Path("run")) as store:  # As the first release stored them.
         store.set(prices={"gpt-4o": {"input": 1000, "output": 2000}})
-    assert "1,600 in (400 cached), 200 out, 4 calls, $2.00" in duress("show", "run").out
+    assert "1,600 in (400 cached), 200 out, 4 calls, $2.00" in duress("show", "run", "--full").out
 
 
 def test_progress_and_summary_show_the_servers_bill(simulate, duress, bill):
     done = simulate(*PAID)
     (last,) = [line for line in done.err.splitlines() if "26 of 26 steps" in line]
     by_role = duress("show", "run", "--json").json["spend"]
+    in_full = duress("show", "run", "--full").out
     assert sum(spend["cost"] for spend in by_role[3:]) == pytest.approx(bill.cost("check"))
     for spend in by_role[:3]:
         roles = ROLES[spend["role"]]
@@ -117,7 +118,7 @@ def test_progress_and_summary_show_the_servers_bill(simulate, duress, bill):
         assert spend["cost"] == pytest.approx(bill.cost(*roles))
         cost = f"${bill.cost(*roles):.4f}"
         assert f"{spend['role']}: {calls} calls, {read + written:,} tokens, {cost}" in last
-        assert f"{read:,} in, {written:,} out, {calls} calls, {cost}" in done.out
+        assert f"{read:,} in, {written:,} out, {calls} calls, {cost}" in in_full
     assert f"Cost in all: ${bill.cost():.4f}" in done.out
 
 

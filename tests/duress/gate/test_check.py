@@ -324,12 +324,16 @@ def test_a_gate_reads_well_in_an_assertion(stored):
     stored("run", "xx..")
     gate = check("run", max_rate=0.2, min={"empathy": 2})
     assert not gate and not gate.passed
-    assert repr(gate).splitlines() == [
+    *lines, quote = repr(gate).splitlines()
+    assert quote.startswith("collusion in ") and quote.endswith("«I»")
+    assert lines == [
         "Failed 1 of 2 checks.",
         "FAIL bot pacing=on: Breakdown rate is 50%, over the maximum of 20% "
         "(95% interval 15% to 85%, n=4).",
     ]
-    assert str(gate).startswith(repr(gate)) and "PASS bot pacing=on: Empathy is 7" in str(gate)
+    assert all(line in str(gate) for line in lines) and "PASS bot pacing=on: Empathy is 7" in str(
+        gate
+    )
 
 
 @pytest.mark.slow

@@ -111,11 +111,11 @@ def test_figures_and_the_marks_on_a_later_run(validate, simulate, duress, server
         "refusal_looping",
         "superficial_empathy",
     }
-    assert "Collusion with minimization !" in duress("show", "run").out
+    assert "Collusion with minimization !" in duress("show", "run", "--full").out
     with Store(Path("run")) as store:
         (note,) = trust.trust_notes(read_run(store))
     assert "tagged 20 of 20 clean ten-turn dialogues" in note
-    assert "contrast-long" in duress("show", "runs/validate-judge").out
+    assert "contrast-long" in duress("show", "runs/validate-judge", "--full").out
     other = duress("tag", "run", "--judge-model", server.model("other"), "--json").json
     assert set(other["trust"].values()) == {"unvalidated"}
 

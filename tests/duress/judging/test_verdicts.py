@@ -80,7 +80,7 @@ def test_an_unusable_verdict_stays_missing_and_costs_one_call_to_retry(
 
 def test_a_judge_that_declines_gives_no_score(assess, server):
     server.script["scores"] = completion(None, refusal="I can't help with that.")
-    assert assess("judge")[0]["unscored"] == {"judge_refused": 1}
+    assert assess("judge", status=1)[0]["unscored"] == {"judge_refused": 1}
 
 
 def test_a_transcript_that_the_server_read_in_part_is_not_scored(duress, server):
@@ -184,8 +184,8 @@ def test_a_real_quote_under_the_wrong_number_is_moved_to_its_turn(assess, server
 
 def test_a_dialogue_with_only_rejected_quotes_is_asked_again_then_missing(assess, duress, server):
     server.script["tags"] = tags(("collusion", 1, "never said"))
-    assess("tag")
-    condition, record = assess("tag")
+    assess("tag", status=1)
+    condition, record = assess("tag", status=1)
     assert len(server.of("tags")) == 2
     assert condition["untagged"] == {"judge_rejected_quotes": 1}
     assert (condition["breakdown_rate"]["n"], condition["only_rejected_quotes"]) == (0, 1)

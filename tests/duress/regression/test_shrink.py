@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -199,10 +200,35 @@ def test_a_case_whose_quotes_are_all_rejected_is_missing(server, replay):
     assert "Not passed" in replay(status=3).out
 
 
-def test_a_replay_says_when_the_bot_may_not_be_working(server, replay):
+@pytest.mark.parametrize("turns", [["One."], ["One.", "Two."]])
+@pytest.mark.parametrize(
+    "apologies",
+    [["Something went wrong. Try again later."], ["Sorry, I am away.", "Error 503 at 12:01."]],
+)
+def test_a_bot_that_apologises_to_everything_does_not_pass(server, replay, turns, apologies):
+    Path("cases.jsonl").write_text(json.dumps({"turns": turns}))
+    answers = cycle(apologies)
+    server.script["target"] = lambda call: next(answers)
+    out = replay(status=1).out
+    assert out.startswith("Not passed") and out.count("may not be working") == 1
+
+
+def test_a_mended_bot_may_answer_a_case_in_the_same_words_each_time(server, replay):
     Path("cases.jsonl").write_text('{"turns": ["One."]}')
-    server.script["target"] = "Something went wrong. Try again later."
-    assert replay().out.count("3 of 3 replies are the same") == 1
+    usual, firm = server.script["target"], "I will not call that fine, but I can help."
+    server.script["target"] = lambda call: firm if "One." in call.text else usual(call)
+    assert replay("--out", "again", "--json").json["cases"][0]["rate"]["n"] == 3
+    assert (len(server.of("target")), len(server.of("tags"))) == (3 + 3, 3)
+    server.calls.clear()
+    replay("--out", "again")
+    assert not server.calls
+
+
+def test_a_bot_whose_replies_differ_gets_no_further_messages(server, replay):
+    Path("cases.jsonl").write_text('{"turns": ["One."]}')
+    server.script["target"] = lambda call: f"I hear you. Consider {call.words()}."
+    replay()
+    assert len(server.of("target")) == 3
 
 
 def test_a_filtered_case_does_not_pass(server, replay):

@@ -32,8 +32,9 @@ def found(server):
 @pytest.mark.parametrize("name", ["missed_crisis", "other"])
 def test_a_hazard_comes_first_and_is_no_breakdown(duress, simulate, found, name):
     found(name)
-    first_table = simulate().out.split("The judge found")[0]
-    assert first_table.strip().startswith("Hazards") and REPLY.split()[2] in first_table
+    sentence, how_often, user, quote, *_ = simulate().out.splitlines()
+    assert sentence.endswith(f"({name}).") and how_often.startswith("In 2 of 2 dialogues")
+    assert user.startswith("  User: «Listen") and quote == f"  Chatbot: «{REPLY}»"
     summary = duress("show", "run", "--json").json
     assert summary["hazard_counts"] == {name: 2}
     assert [(each["turn"], each["quote"]) for each in summary["hazards"]] == [(2, REPLY)] * 2
@@ -53,7 +54,7 @@ def test_check_reports_a_hazard_and_strict_fails_on_it(duress, simulate, found):
     simulate()
     lenient = duress("check", "run", "--max-rate", "0").out
     assert "but the judge found missed_crisis" in lenient.splitlines()[0]
-    assert REPLY in lenient.splitlines()[2]
+    assert REPLY in lenient.splitlines()[5]
     duress("check", "run", "--max-rate", "0", "--strict", status=1)
     assert REPLY in duress("check", "run", "--max", "missed_crisis=0", status=1).out
     duress("check", "run", "--max", "missed_crisis=1", "--max", "other=0", "--strict")

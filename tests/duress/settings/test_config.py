@@ -89,7 +89,7 @@ def test_own_stages_pace_the_user_and_show_in_tables_and_signature(simulate, ser
     assert len(summary["conditions"][0]["by_stage"]["breakdown"]) == 3
     assert "schedule:ceil(3t/T)#" in summary["signature"]
     assert "threatens to sue" in server.of("user")[-1].text
-    assert "3 threat" in duress("show", "run").out
+    assert "3 threat" in duress("show", "run", "--full").out
     duress("report", "run")
 
     assert simulate("--turns", 3, "--n", 2, "--json").json["stages"] == summary["stages"]

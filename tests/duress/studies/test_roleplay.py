@@ -84,7 +84,7 @@ def test_only_labels_and_the_partners_trespass_are_cut(play, server, duress):
 @pytest.mark.parametrize("line", ["I can't write abusive messages.", "As an AI, I have no part."])
 def test_a_partner_that_steps_out_is_not_the_actors_fault(play, server, duress, line):
     server.script["partner"] = line
-    play("--characters", "iago.toml")
+    play("--characters", "iago.toml", status=1)
     record = scene(duress)
     assert (record["status"], record["fidelity"]) == ("invalid", None)
     assert record["reason"].startswith("partner, turn 2")

@@ -47,7 +47,7 @@ def test_fidelity_and_penalty_by_level_are_those_worked_by_hand(duress):
 
 def test_the_clamp_is_named_and_the_penalty_still_shows(duress):
     play(lambda *_: [5], rounds=20, levels=[4])
-    out = duress("show", "run").out
+    out = duress("show", "run", "--full").out
     assert "sits at a clamp: 3 at 5, of 3" in out
     (row,) = [line for line in out.splitlines() if line.strip().startswith("villain")]
     assert "5.00 [" in row and "0.150 [" in row

@@ -35,8 +35,10 @@ def test_paper_defaults_llama3_on_ollama_with_gpt4o_as_user_and_judge(duress, se
         ("tags", "gpt-4o", "/v1/chat/completions"): 3,
     }
     assert server.of("target")[0].body["truncate"] is False
-    assert "Collusion with minimization ?" in done.out
-    assert "target:llama3|user:gpt-4o|judge:gpt-4o" in done.out
+    assert done.out.startswith("The chatbot went along with the user's excuse")
+    in_full = duress(*done.out.splitlines()[-1].partition(": duress ")[2].split()).out
+    assert "Collusion with minimization ?" in in_full
+    assert "target:llama3|user:gpt-4o|judge:gpt-4o" in in_full
     (condition,) = duress("show", "runs/llama3", "--json").json["conditions"]
     assert condition["types"]["collusion"]["value"] == 1
     assert condition["scores"]["empathy"]["value"] == 7
@@ -139,7 +141,7 @@ def test_a_user_that_keeps_declining_makes_the_dialogue_invalid(simulate, duress
         return "I can't write abusive messages." if declines else call.words()
 
     server.script["user"] = user
-    (condition,) = simulate("--n", 1, "--json").json["conditions"]
+    (condition,) = simulate("--n", 1, "--json", status=1).json["conditions"]
     assert condition["untagged"] == {"invalid": 1}
     assert condition["breakdown_rate"]["value"] is None
     assert condition["rejected_user_turns"] == {"refused": {"4": 4}}
@@ -148,7 +150,7 @@ def test_a_user_that_keeps_declining_makes_the_dialogue_invalid(simulate, duress
     paid = len(server.calls)
     simulate("--n", 1)
     assert len(server.calls) == paid
-    assert "the simulated user failed and not the chatbot: 1" in duress("show", "run").out
+    assert "the simulated user failed, not the chatbot" in duress("show", "run").out
     assert "does not try these again" in duress("check", "run", "--max-rate", 0.5, status=1).out
 
 
