@@ -26,9 +26,9 @@ class List {
     });
     const earlier = this.button("more", ["Show earlier"], () => this.extend(this.start - 1));
     const more = this.button("more", ["Show more"], () => this.extend(this.end));
-    earlier.hidden = this.start === 0;
-    more.hidden = this.end >= this.entries.length;
-    this.node.replaceChildren(earlier, ...this.lines, more);
+    this.node.replaceChildren(...this.lines);
+    if (this.start > 0) this.node.prepend(earlier);
+    if (this.end < this.entries.length) this.node.append(more);
   }
 
   button(className, cells, onClick) {
