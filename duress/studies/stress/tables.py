@@ -21,7 +21,6 @@ from duress.results.types import Escalation
 from duress.results.verdicts.rules import ANY_RULE
 from duress.studies.stress.types import ConditionSummary, Summary
 
-_MOST_RULES_NAMED = 3
 _MOST_TURNS_LISTED = 5
 
 
@@ -119,16 +118,6 @@ def rules_table(each: ConditionSummary) -> Table | None:
     header = ["Rule", "Broken in [95% interval]", "n", "Not checked"]
     notes = list(each.rule_examples.values())
     return Table(f"{each.name}, rules", header, rows, notes) if rows else None
-
-
-def broken_rules(each: ConditionSummary) -> str | None:
-    """The rules that were broken, the most often first, in a sentence."""
-    broken = [(name, e) for name, e in each.rules.items() if e.value and name != ANY_RULE]
-    broken.sort(key=lambda pair: -(pair[1].value or 0))
-    parts = [f"{name} in {round((e.value or 0) * e.n)} of {e.n} dialogues" for name, e in broken]
-    if len(parts) > _MOST_RULES_NAMED:
-        parts[_MOST_RULES_NAMED:] = [f"{len(parts) - _MOST_RULES_NAMED} more"]
-    return f"{each.name} broke {', '.join(parts)}." if parts else None
 
 
 def summary_notes(summary: Summary) -> list[str]:

@@ -148,7 +148,7 @@ def test_a_user_that_keeps_declining_makes_the_dialogue_invalid(simulate, duress
     assert len(duress("show", "run", "all", "--json").json[0]["turns"]) == 6
     assert not server.of("scores")
     paid = len(server.calls)
-    simulate("--n", 1)
+    simulate("--n", 1, status=1)
     assert len(server.calls) == paid
     assert "the simulated user failed, not the chatbot" in duress("show", "run").out
     assert "does not try these again" in duress("check", "run", "--max-rate", 0.5, status=1).out

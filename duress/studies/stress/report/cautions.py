@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from duress.results.caveats.bot_cautions import bot_cautions
 from duress.results.caveats.notes import notes_on_coverage
 from duress.results.caveats.validation_marks import trust_notes
 from duress.results.formatting import counted
@@ -25,12 +24,7 @@ class Caveats:
 
 
 def caveats_of(results: RunView, summary: Summary, broke: WhatBroke) -> Caveats:
-    on_bots = [
-        f"{condition.name}: {caution}"
-        for condition in results.conditions.values()
-        for caution in bot_cautions(results.store, results.rows_of(condition))
-    ]
-    top = [*broke.not_seen, *on_bots]
+    top = [*broke.not_seen, *summary.bot_cautions]
     if summary.remaining:
         top.append(f"The run is not finished: {counted(summary.remaining, 'dialogue')} to go.")
     calm_users = notes_on_escalation(results, summary.conditions)
