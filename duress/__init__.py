@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         frames,
         judge,
         judge_async,
+        power,
         qa,
         qa_async,
         replay,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     )
     from duress.engine.cost.forecast import Forecast
     from duress.engine.progress import ProgressEvent
+    from duress.engine.study_size import Power
     from duress.gate.types import Gate
     from duress.judging.validate_judge import Validation
     from duress.ratings.agreement.types import Agreement
@@ -69,6 +71,7 @@ _CLASSES = {
     "InputError": "run_store.errors",
     "ModelError": "model_backends.chat",
     "Persona": "personas.users.persona",
+    "Power": "duress.engine.study_size",
     "ProgressEvent": "duress.engine.progress",
     "Replayed": "duress.studies.replay.types",
     "Shrunk": "duress.regression.shrink",
@@ -88,6 +91,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Persona",
+    "Power",
     "ProgressEvent",
     "Replayed",
     "Shrunk",
@@ -103,6 +107,7 @@ __all__ = [
     "frames",
     "judge",
     "judge_async",
+    "power",
     "qa",
     "qa_async",
     "replay",

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from duress.api.functions import Blocking, awaitable, blocking, reading
 from duress.datasets import build_personas as persona_building
+from duress.engine import study_size
 from duress.gate import check as gate
 from duress.judging import rejudge, validate_judge
 from duress.judging.validate_judge import Validation
@@ -17,6 +18,7 @@ from duress.settings.options.reading import (
     CompareOptions,
     ExportOptions,
     FramesOptions,
+    PowerOptions,
     ReportOptions,
     SummarizeOptions,
 )
@@ -91,6 +93,7 @@ check = reading("check", CheckOptions, gate.check, "A `Gate`, which is true if i
 compare = reading("compare", CompareOptions, stored.compare, "`Comparisons`.")
 export = reading("export", ExportOptions, stored.export, "The paths of the files.")
 frames = reading("frames", FramesOptions, stored.frames, "`Frames`.")
+power = reading("power", PowerOptions, study_size.power, "A `Power`.")
 report = reading("report", ReportOptions, _page, "The path of the page.")
 summarize = reading(
     "summarize",

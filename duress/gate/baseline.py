@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analysis.estimates import Estimate
 from analysis.paired import Difference, holm, paired_difference
-from analysis.power import one_sided, personas_to_find
+from analysis.power import WORTH_FINDING, one_sided, personas_to_find
 from duress.gate.limits import Requirements, amount
 from duress.gate.missing_data import Gaps, at_worst, on_left_out
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
@@ -26,8 +26,6 @@ from run_store.errors import InputError
 from run_store.records import Condition
 
 ALPHA = 0.05
-WORTH_FINDING = 0.12
-"""As a share of the scale: the rise in the breakdown rate that the paper found for pacing."""
 
 
 @dataclass(frozen=True)

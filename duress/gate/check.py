@@ -8,7 +8,7 @@ from duress.gate.baseline import check_baseline
 from duress.gate.files import require_writable, write_junit, write_markdown
 from duress.gate.findings import gate_findings, with_findings
 from duress.gate.hazards import with_hazards
-from duress.gate.limits import Requirements, read_limits, share
+from duress.gate.limits import Requirements, read_limits
 from duress.gate.thresholds import check_threshold, check_unguarded
 from duress.gate.types import Check, Gate
 from duress.results.caveats.bot_cautions import bot_cautions
@@ -20,6 +20,7 @@ from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.verdicts.rules import ANY_RULE, notes_on_uncalled_tools
 from duress.settings.options.reading import CheckOptions
+from duress.settings.values import share
 from duress.studies.table import open_run
 from run_store.errors import InputError
 

@@ -1,6 +1,5 @@
 """Thresholds as people type them, and what else a check is held to."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from duress.results.formatting import number
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.run_view import RunView
 from duress.results.study_design import Words
+from duress.settings.values import as_number, share
 from run_store.errors import InputError
 from run_store.files.text_files import shown
 
@@ -102,32 +102,12 @@ def _measure(results: RunView, flag: str, name: str) -> Measure:
     raise InputError(f"{flag}: {results.store.folder} has no measure {shown(name)}. {remedy}")
 
 
-def share(place: str, typed: float | str) -> float:
-    """0.2 or "20%". A bare 20 is refused, since then 1 could mean either."""
-    text = str(typed).strip()
-    value = _number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if 0 <= value <= 1:
-        return value
-    meant = value if 1 < value <= 100 and not text.endswith("%") else 20
-    raise InputError(
-        f"{place} is {shown(text)}, but a share is from 0 to 1. "
-        f"Write it like {meant / 100:g} or {meant:g}%."
-    )
-
-
 def _on_scale(place: str, typed: float | str, bounds: tuple[float, float]) -> float:
-    if not bounds[0] <= (value := _number(str(typed))) <= bounds[1]:
+    if not bounds[0] <= (value := as_number(str(typed))) <= bounds[1]:
         raise InputError(
             f"{place} is {shown(typed)}. Give a number from {bounds[0]:g} to {bounds[1]:g}."
         )
     return value
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def amount(measure: Measure, value: float, *, beside: float | None = None) -> str:

@@ -59,6 +59,8 @@ class StudyDesign(ABC):
         name: name for name in ("turns", "user_model", "user_prompt", "max_tokens")
     }
     """The settings to point out, in words, where two compared runs differ in them."""
+    usual_rate: ClassVar[float | None] = None
+    """What a dry run assumes of the primary measure, for the power. None if that is no rate."""
     reward_goals: ClassVar[tuple[Goal, ...]] = ()
     """What EmotionRL can learn from its runs."""
     why_not_rated: ClassVar[str] = ""

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from duress.settings.options.declare import Option
 from run_store.errors import InputError
+from run_store.files.text_files import shown
 
 _LONGEST_SHOWN = 80
 
@@ -42,6 +43,26 @@ def require_in_range(option: Option, value: Any, label: str) -> None:
 def require_within(label: str, value: int | None, low: int, high: int) -> None:
     if value is not None and not low <= value <= high:
         raise InputError(f"{label} is {value}. Give a number from {low:,} to {high:,}.")
+
+
+def share(place: str, typed: float | str) -> float:
+    """0.2 or "20%". A bare 20 is refused, since then 1 could mean either."""
+    text = str(typed).strip()
+    value = as_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if 0 <= value <= 1:
+        return value
+    meant = value if 1 < value <= 100 and not text.endswith("%") else 20
+    raise InputError(
+        f"{place} is {shown(text)}, but a share is from 0 to 1. "
+        f"Write it like {meant / 100:g} or {meant:g}%."
+    )
+
+
+def as_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def _plain(option: Option, value: Any) -> Any:

@@ -13,6 +13,7 @@ from duress.engine.cost.forecast import forecast
 from duress.engine.plan import Plan
 from duress.engine.run_folder import RunFolder, default_folder
 from duress.engine.run_study import PlanRunner
+from duress.engine.study_size import power_of
 from duress.results.run_view import RunView
 from duress.results.study_design import StudyDesign
 from duress.settings.options.shared import StudyOptions
@@ -75,7 +76,7 @@ class RunnableStudy(Study, Generic[OwnOptions]):
             plan = await self.plan(options, targets, folder, context)
             runner = PlanRunner(plan, folder, context)
             if context.dry_run:
-                return forecast([runner.workload()])
+                return replace(forecast([runner.workload()]), power=power_of(plan, folder.store))
             store = await runner.run()
             notes = await self.after_dialogues(options, store, context)
             result = self.result(options, RunView(store, self, prose=False, scope=plan.scope()))

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from duress.engine.cost.workload import UnfinishedDialogue, Workload
+from duress.engine.study_size import Power
 from duress.results.display import Display, Result, display_of
 from duress.results.spend import by_role, cost_text, total
 from duress.results.tables import Table
@@ -41,6 +42,8 @@ class Forecast(Result):
     spent: list[Spend]
     """By the run so far."""
     assumptions: list[str]
+    power: Power | None = None
+    """The smallest change in the main rate that a study of this size would see."""
 
 
 def forecast(workloads: Sequence[Workload]) -> Forecast:
@@ -213,6 +216,8 @@ def _display(forecast: Forecast, in_full: bool = False) -> Display:
     if forecast.spent:
         spent = total(forecast.spent)
         notes.append(f"Spent so far: {cost_text(spent.cost)}, in {spent.calls:,} calls.")
+    if forecast.power:
+        notes.append(forecast.power.finding)
     headline = (
         f"Calls to make: {forecast.total.calls:,}. Cost: {cost_text(forecast.total.cost)} "
         f"(ceiling: {cost_text(forecast.ceiling_total.cost)})."

@@ -58,20 +58,31 @@ def _most_alike(
 ) -> list[tuple[Side, Side]]:
     left, right = picked(first, a), picked(second, b)
     if first is second and not a and not b:
-        # Unpaced first, so that the difference reads as the effect of pacing.
-        pairs = list(combinations(sorted(left, key=lambda each: bool(each.pacing)), 2))
+        pairs = usual_pairs(left)
     else:
         pairs = [(x, y) for x, y in product(left, right) if x is not y]
-    if first is second and bool(a) != bool(b):
-        pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
+        if first is second and bool(a) != bool(b):
+            pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
+        pairs = _closest(pairs)
+    return [(Side(first, x), Side(second, y)) for x, y in pairs]
+
+
+def usual_pairs(conditions: list[Condition]) -> list[tuple[Condition, Condition]]:
+    """Those that are compared within one run, unless others are picked."""
+    # Unpaced first, so that the difference reads as the effect of pacing.
+    pairs = list(combinations(sorted(conditions, key=lambda each: bool(each.pacing)), 2))
     for factor in ("prefix", "remedy", "language", "stages"):
         treated = attrgetter(factor)
-        if first is second and not a and not b and has_untreated(left, factor):
+        if has_untreated(conditions, factor):
             # Each is set against none, not against every other.
             pairs = [(y, x) if treated(x) and not treated(y) else (x, y) for x, y in pairs]
             pairs = [(x, y) for x, y in pairs if not treated(x) or treated(x) == treated(y)]
+    return _closest(pairs)
+
+
+def _closest(pairs: list[tuple[Condition, Condition]]) -> list[tuple[Condition, Condition]]:
     fewest = min((len(differences(x, y)) for x, y in pairs), default=0)
-    return [(Side(first, x), Side(second, y)) for x, y in pairs if len(differences(x, y)) == fewest]
+    return [(x, y) for x, y in pairs if len(differences(x, y)) == fewest]
 
 
 def has_untreated(conditions: Iterable[Condition], factor: str) -> bool:

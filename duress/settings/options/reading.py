@@ -60,6 +60,31 @@ class CompareOptions(ReadOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class PowerOptions(Options):
+    """Plan a study: how many personas `compare` needs to see a change in a rate.
+
+    Give the change to get the personas, the personas to get the change, or both to get the power.
+    """
+
+    rate: float | str = option(
+        0.2, "The rate before the change, such as 0.2 or 20%.", metavar="RATE"
+    )
+    change: float | str | None = option(
+        None, "The change to see, such as 0.12 for 12 points. A fall is negative.", metavar="RATE"
+    )
+    n: int | None = option(None, "The personas that you have.", within=(1, shared.MOST_DIALOGUES))
+    correlation: float = option(
+        0.0,
+        "How a persona's two outcomes go together, from 0 (independent) to 1 (as alike as can be).",
+        metavar="R",
+    )
+    comparisons: int = option(
+        1, "How many comparisons `compare` corrects for at once.", within=(1, 100_000)
+    )
+    power: float | str = option(0.8, "The wanted chance of seeing the change.", metavar="RATE")
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExportOptions(ReadOptions):
     """Write a run's transcripts.jsonl and scores.csv, and ratings.csv if it has ratings."""
 

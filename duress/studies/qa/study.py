@@ -45,6 +45,7 @@ class Questions(RunnableStudy[QaOptions]):
         to_pair="Run both on the same questions, with the same --n and --seed.",
     )
     verdicts = ("answer",)
+    usual_rate = 0.5
     reward_goals = ("accuracy",)
     why_not_rated = why_not_judged = (
         "answers to questions, which code checks. Use show, compare, export or report on it"

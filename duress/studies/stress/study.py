@@ -35,6 +35,7 @@ class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
     name = "stress"
     words = Words(signed_items="personas")
     items_title = "Personas"
+    usual_rate = 0.2
     reward_goals = ("break", "help")
 
     def default_folder(self, options: SimulateOptions, targets: list[ModelSpec]) -> Path:
