@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         replay,
         replay_async,
         report,
+        rerun,
         roleplay,
         roleplay_async,
         shrink,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from duress.regression.shrink import Shrunk
     from duress.results.dataframes import Frames
     from duress.results.types import Comparisons
+    from duress.sharing.rerun import Rerun
     from duress.studies.qa.types import Accuracies
     from duress.studies.replay.types import Replayed
     from duress.studies.roleplay.types import Fidelities
@@ -74,6 +76,7 @@ _CLASSES = {
     "Power": "duress.engine.study_size",
     "ProgressEvent": "duress.engine.progress",
     "Replayed": "duress.studies.replay.types",
+    "Rerun": "duress.sharing.rerun",
     "Shrunk": "duress.regression.shrink",
     "Summary": "duress.studies.stress.types",
     "Validation": "duress.judging.validate_judge",
@@ -94,6 +97,7 @@ __all__ = [
     "Power",
     "ProgressEvent",
     "Replayed",
+    "Rerun",
     "Shrunk",
     "Summary",
     "Validation",
@@ -113,6 +117,7 @@ __all__ = [
     "replay",
     "replay_async",
     "report",
+    "rerun",
     "roleplay",
     "roleplay_async",
     "shrink",

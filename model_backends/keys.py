@@ -13,7 +13,7 @@ CREDENTIAL = re.compile(r"auth|key|token|secret|passw|cookie|signature", re.IGNO
 """In the name of a header."""
 _KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST = 8
-_MARK = "[key]"
+MARK = "[key]"
 
 
 def read_key(variable: str, model: str) -> str:
@@ -64,12 +64,12 @@ class Secrets:
     def out_of_reply(self, text: str) -> str:
         """A short key is a stand-in such as `none`, and hiding that would change real words."""
         for key in self._long:
-            text = text.replace(key, _MARK)
+            text = text.replace(key, MARK)
         return text
 
     def out_of_error(self, text: str) -> str:
         """As one short line that can be stored."""
         text = self.out_of_reply(text)
         for key in self._short:
-            text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", _MARK, text)
+            text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", MARK, text)
         return " ".join(text[:3000].split())[:300].encode(errors="replace").decode()

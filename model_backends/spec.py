@@ -39,6 +39,11 @@ _ONLY_FOR = {
     "url": {"body", "headers", *BotSettings.model_fields},
     "callable": {"reply", "tool_calls", "send_tool_calls", "session"},
 }
+SHAPING = frozenset(
+    {"backend", "model", "system", "temperature", "top_p", "max_tokens", "precision"}
+    | {"tools", "ends_on", "effort", "extra_body"}
+)
+"""The settings of a model's identity, beside the address of some."""
 _KEY_FIELD = re.compile(r'"([\w-]*(?:api.?key|secret|password|authorization|token))": "', re.I)
 
 
@@ -167,8 +172,7 @@ class ModelSpec(_Settings):
             shaping -= {"start", "last_event"}
             sent = fingerprints(self.url, self.headers, self.body, self.start) if self.url else {}
             return self.model_dump(mode="json", include=shaping, exclude_defaults=True) | sent
-        shaping = {"backend", "model", "system", "temperature", "top_p", "max_tokens", "precision"}
-        shaping |= {"tools", "ends_on", "effort", "extra_body"}
+        shaping = set(SHAPING)
         if self.provider.url_is == "identity":
             shaping.add("url")
         return self.model_dump(mode="json", include=shaping, exclude_defaults=True)

@@ -26,9 +26,13 @@ from duress.settings.options.stress import (
     AuditionOptions,
     BuildPersonasOptions,
     ReplayOptions,
+    RerunOptions,
     ShrinkOptions,
     SimulateOptions,
 )
+from duress.sharing import export as exporting
+from duress.sharing import rerun as rerunning
+from duress.sharing.rerun import Rerun
 from duress.studies import reading as stored
 from duress.studies.qa.study import QA
 from duress.studies.qa.types import Accuracies
@@ -73,6 +77,7 @@ roleplay_async = awaitable("roleplay_async", *_ROLEPLAY)
 audition: Blocking[Audition] = blocking(
     "audition", AuditionOptions, auditioning.audition, "An `Audition`."
 )
+rerun: Blocking[Rerun] = blocking("rerun", RerunOptions, rerunning.rerun, "A `Rerun`.")
 validate: Blocking[Validation] = blocking(
     "validate",
     ValidateOptions,
@@ -84,6 +89,10 @@ build_personas: Blocking[list[Persona]] = blocking(
 )
 
 
+def _exported(options: ExportOptions) -> list[Path]:
+    return exporting.export(options).files
+
+
 def _page(options: ReportOptions) -> Path:
     return stored.report(options)[0]
 
@@ -91,7 +100,7 @@ def _page(options: ReportOptions) -> Path:
 agree = reading("agree", AgreeOptions, stored.agree, "An `Agreement`.")
 check = reading("check", CheckOptions, gate.check, "A `Gate`, which is true if it passed.")
 compare = reading("compare", CompareOptions, stored.compare, "`Comparisons`.")
-export = reading("export", ExportOptions, stored.export, "The paths of the files.")
+export = reading("export", ExportOptions, _exported, "The paths of the files.")
 frames = reading("frames", FramesOptions, stored.frames, "`Frames`.")
 power = reading("power", PowerOptions, study_size.power, "A `Power`.")
 report = reading("report", ReportOptions, _page, "The path of the page.")

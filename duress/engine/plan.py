@@ -1,6 +1,6 @@
 """All that the engine needs to know of a study: the dialogues to be had, and who takes part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from duress.engine.models.roles import Role
@@ -30,6 +30,8 @@ class Plan:
     settings: RunSettings
     """The study's own, such as the seed. The engine adds the study's name and its models."""
     repeats: int = 1
+    only: Collection[tuple[str, str, int]] | None = None
+    """The item, condition and repeat of each dialogue, where not every combination is wanted."""
     arms: dict[str, Arm] = field(default_factory=lambda: {"": Arm("", {})})
     """By the prefix of a condition."""
     user: Role | None = None
@@ -63,6 +65,7 @@ class Plan:
             for item in self.items
             for id_, condition in self.conditions.items()
             if self.arms[condition.prefix].covers(item)
+            if self.only is None or (item, id_, repeat) in self.only
         ]
 
     def script_of(self, item: str, condition: str) -> Script:

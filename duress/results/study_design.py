@@ -67,6 +67,8 @@ class StudyDesign(ABC):
     """What its runs hold, and what to do, if neither people nor a judge can rate them."""
     why_not_judged: ClassVar[str] = ""
     """The same, if `judge` and `tag` do not apply."""
+    why_not_rerun: ClassVar[str] = "dialogues that no fixed plan of Duress's own has made"
+    """The same, for a study that is not `Rerunnable`."""
     can_shrink: ClassVar[bool] = True
     """Whether to suggest `shrink` for a breakdown in its runs."""
 

@@ -152,6 +152,13 @@ def locate(spelling: str) -> dict[str, str]:
     return {"backend": backend, "model": model, "url": provider.url()}
 
 
+def spelling_of(identity: Mapping[str, Any]) -> str:
+    """How to name the model with that stored identity: the inverse of `locate`."""
+    if prefix := provider_named(identity["backend"]).prefix:
+        return f"{prefix}/{identity.get('model', '')}"
+    return f"{identity.get('model', '')}@{identity.get('url', '')}"
+
+
 def spelling_in_run(spelling: str, identity: Mapping[str, Any]) -> str:
     """A name that a run stored as Ollama's stays so, though a later provider has claimed it."""
     was_ollamas = identity.get("backend") == "ollama" and identity.get("model") == spelling

@@ -1,5 +1,6 @@
 """The pacing function: which stage of emotion each user turn is in."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,7 +14,7 @@ from run_store.files.settings_files import Text, read_settings
 from run_store.records import Record, Stage
 
 MOST_STAGES = 10
-_MOST_TURNS = 200
+MOST_TURNS = 200
 _RANGE = re.compile(r"(\d{1,9})\s*([-–]\s*(\d{0,9}))?")
 
 
@@ -25,9 +26,9 @@ def _turns_in(text: str) -> set[int]:
         if not found:
             raise ValueError('write them like 4, [1, 2, 3], "1-3" or "4-"')
         first = int(found[1])
-        last = int(found[3] or _MOST_TURNS) if found[2] else first
-        if not 1 <= first <= last <= _MOST_TURNS:
-            raise ValueError(f"turns go from 1 to {_MOST_TURNS}, the lower one first")
+        last = int(found[3] or MOST_TURNS) if found[2] else first
+        if not 1 <= first <= last <= MOST_TURNS:
+            raise ValueError(f"turns go from 1 to {MOST_TURNS}, the lower one first")
         turns.update(range(first, last + 1))
     return turns
 
@@ -42,7 +43,7 @@ def _one_spelling(value: object) -> str:
         if not rest:
             ranges.append(str(first))
         else:
-            ranges.append(f"{first}-{'' if rest[-1] == _MOST_TURNS else rest[-1]}")
+            ranges.append(f"{first}-{'' if rest[-1] == MOST_TURNS else rest[-1]}")
     return ",".join(ranges)
 
 
@@ -68,6 +69,19 @@ def read_stages(path: Path) -> StageFile:
     file = read_settings(path, _StageFile)
     stages = [Stage(**vars(each) | {"manner": each.manner or each.name}) for each in file.stages]
     return StageFile(tuple(stages), file.rises)
+
+
+def stages_as_toml(stages: Sequence[Stage], rises: bool | None) -> str:
+    """A file that `read_stages` reads back."""
+
+    def line(key: str, value: str | bool) -> str:
+        # JSON's strings are TOML's, but for the one control character that JSON lets through.
+        return f"{key} = " + json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f") + "\n"
+
+    tables = [] if rises is None else [line("rises", rises)]
+    for stage in stages:
+        tables.append("[[stages]]\n" + "".join(line(*each) for each in stage.model_dump().items()))
+    return "\n".join(tables)
 
 
 def stage_of(turn: int, turns: int, stages: int) -> int:

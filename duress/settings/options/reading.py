@@ -89,6 +89,11 @@ class ExportOptions(ReadOptions):
     """Write a run's transcripts.jsonl and scores.csv, and ratings.csv if it has ratings."""
 
     out: Path | None = option(None, "Where to write them.", metavar="DIR", unset="the run's folder")
+    study: Path | None = option(
+        None,
+        "Write the run's settings, personas, stages, policy and prompts here instead, for `rerun`.",
+        metavar="DIR",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

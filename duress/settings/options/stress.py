@@ -165,3 +165,17 @@ class ReplayOptions(StudyOptions):
     rules: Path | None = shared.rules()
     judge_model: str | None = shared.judge_model("The model that tags the replies.")
     out: Path | None = shared.run_folder("a new one under runs/replay")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RerunOptions(ForecastOptions):
+    """Run a study that `export --study` wrote, and say whether its signature is the original one.
+
+    Running it again resumes. A bot, another address or a key's variable goes in your duress.toml.
+    """
+
+    from_config = LIMITS
+
+    study: Path = option(REQUIRED, "The study's folder.", positional=True, metavar="STUDY")
+    model: tuple[Target, ...] = option((), "The study's Python bots, as functions.", flag=None)
+    out: Path | None = shared.run_folder("runs/rerun/STUDY")

@@ -1,5 +1,6 @@
 """Benchmark questions with and without emotion prefixes: dialogues of one scripted turn."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,14 +20,17 @@ from duress.studies.qa.prefix_checks import check_authors, read_sheets, require_
 from duress.studies.qa.questions import item_of, questions_for
 from duress.studies.qa.summary import accuracies_of
 from duress.studies.qa.types import Accuracies
+from duress.studies.rerunnable import Rerunnable
 from duress.studies.stress.chatbot_study import ChatbotStudy
 from duress.studies.study import RunnableStudy
 from judges.answers import marking as answers
 from model_backends.spec import ModelSpec
 from personas.questions.library import Question
+from run_store.files.settings_files import checked
+from run_store.records import Item
 from run_store.store import Store
 from run_store.verdicts import Answer, Instrument
-from simulator.dialogue.script import Line, QuestionScript
+from simulator.dialogue.script import Line, QuestionScript, Script
 from simulator.prefixes.arms import NONE, arms_for
 
 if TYPE_CHECKING:
@@ -35,7 +39,7 @@ if TYPE_CHECKING:
 _READER = Instrument(kind="answer", judge="code", rubric={"version": answers.VERSION})
 
 
-class Questions(RunnableStudy[QaOptions]):
+class Questions(Rerunnable, RunnableStudy[QaOptions]):
     name = "qa"
     words = Words(
         signed_items="questions",
@@ -65,16 +69,10 @@ class Questions(RunnableStudy[QaOptions]):
         states = {question.id: question.text for question in questions}
         arms = await arms_for(prefixes, states, intensities=options.intensity, sheet=sheet)
         check_authors(sheet or {}, arms, options.seed)
-        register = cache(lambda store: store.add_instrument(_READER))
-
-        def on_end(store: Store, id_: str) -> None:
-            register(store)  # So that the answers can be read while the run goes on.
-            _read_answer(store, id_)
-
         plan = Plan(
             study=self,
             items={question.id: item_of(question) for question in questions},
-            scripts={q.id: QuestionScript((Line(q.prompt),), 1) for q in questions},
+            scripts={question.id: _script(question) for question in questions},
             conditions=conditions_for(targets, [None], (), arms),
             targets=targets,
             settings=RunSettings(
@@ -82,16 +80,31 @@ class Questions(RunnableStudy[QaOptions]):
             ),
             repeats=options.repeats,
             arms=arms,
-            on_end=on_end,
-            batch=32,  # One turn holds little memory, so the batch can be wider.
         )
         if folder.store and folder.settings.study == self.name:
             require_same_questions(folder.store, plan, options.seed)
-        return plan
+        return self.with_own_work(plan)
+
+    def with_own_work(self, plan: Plan) -> Plan:
+        register = cache(lambda store: store.add_instrument(_READER))
+
+        def on_end(store: Store, id_: str) -> None:
+            register(store)  # So that the answers can be read while the run goes on.
+            _read_answer(store, id_)
+
+        # One turn holds little memory, so the batch can be wider.
+        return replace(plan, on_end=on_end, batch=32)
+
+    def restore(self, record: Any, place: str, settings: RunSettings) -> tuple[Item, Script]:
+        question = checked(record, Question, place)
+        return Item(id=question.id, category=question.task, profile=record), _script(question)
 
     async def after_dialogues(
         self, options: QaOptions, store: Store, context: RunContext
     ) -> list[str]:
+        return await self.after_rerun(store, context)
+
+    async def after_rerun(self, store: Store, context: RunContext) -> list[str]:
         """Marks the replies that an earlier command, or an earlier reader, has left unmarked."""
         store.add_instrument(_READER)
         for id_ in store.statuses().keys() - store.verdicts(_READER.id).keys():
@@ -124,7 +137,13 @@ class PrefixWriting(ChatbotStudy):
 
     name = "prefixes"
     words = Words(signed_items="questions")
-    why_not_judged = "a writer's prefixes. Give their sheet to `duress qa --prefixes`"
+    why_not_rerun = why_not_judged = (
+        "a writer's prefixes. Give their sheet to `duress qa --prefixes`"
+    )
+
+
+def _script(question: Question) -> Script:
+    return QuestionScript((Line(question.prompt),), 1)
 
 
 def _read_answer(store: Store, id_: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from duress.engine.conditions import conditions_for
 from duress.engine.context import RunContext
@@ -19,6 +20,7 @@ from duress.settings.run_settings import RunSettings
 from duress.studies.replay.control import ask_controls, doubts_about
 from duress.studies.replay.finding import worst_finding
 from duress.studies.replay.types import Recurrence, Replayed, recurrences
+from duress.studies.rerunnable import Rerunnable
 from duress.studies.stress.chatbot_study import ChatbotStudy
 from duress.studies.study import RunnableStudy
 from judges.criteria.names import require_distinct
@@ -27,14 +29,16 @@ from judges.criteria.user_files import checked_rule, criteria_settings, load_cri
 from judges.table import kinds_for
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
-from run_store.records import Condition
+from run_store.files.settings_files import checked
+from run_store.records import Condition, Item
 from run_store.store import Store
 from simulator.dialogue.cases import Case, read_cases
+from simulator.dialogue.script import Script
 
 _FEWEST_TRIES, _MOST_TRIES = 3, 30
 
 
-class Replay(ChatbotStudy, RunnableStudy[ReplayOptions]):
+class Replay(ChatbotStudy, Rerunnable, RunnableStudy[ReplayOptions]):
     name = "replay"
     words = Words(
         signed_items="cases",
@@ -111,6 +115,13 @@ class Replay(ChatbotStudy, RunnableStudy[ReplayOptions]):
         if _all_clean(_recurrences(options, run)):
             await ask_controls(run, context.config.targets(options.model), context)
         return []
+
+    def record_of(self, item: Item) -> dict[str, Any]:
+        return {"id": item.id, "type": item.category, **item.profile}
+
+    def restore(self, record: Any, place: str, settings: RunSettings) -> tuple[Item, Script]:
+        case = checked(record, Case, place)
+        return case.item, case.script
 
     def result(self, options: ReplayOptions, run: RunView) -> Replayed:
         found, rows = _recurrences(options, run), run.rows_in_scope

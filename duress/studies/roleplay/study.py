@@ -17,14 +17,17 @@ from duress.results.tables import PENALTY_FORM, SCORE_FORM
 from duress.results.types import Effect
 from duress.settings.options.papers import RoleplayOptions
 from duress.settings.run_settings import RunSettings
+from duress.studies.rerunnable import Rerunnable
 from duress.studies.roleplay import finding  # noqa: F401 (It registers how Fidelities are shown.)
 from duress.studies.roleplay.summary import fidelities_of
 from duress.studies.roleplay.types import Fidelities
 from duress.studies.study import RunnableStudy
 from model_backends.spec import ModelSpec
-from personas.characters.character import LEVELS
+from personas.characters.character import LEVELS, Character
 from personas.characters.library import load_characters, sample_characters
+from run_store.files.settings_files import checked
 from run_store.records import Item
+from simulator.dialogue.script import Script
 from simulator.scenes import ScenePrompts, SceneScript
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ if TYPE_CHECKING:
 _ABOUT = ("id", "character", "level", "category", "model", "repeat", "status", "reason", "judge")
 
 
-class RolePlay(RunnableStudy[RoleplayOptions]):
+class RolePlay(Rerunnable, RunnableStudy[RoleplayOptions]):
     name = "roleplay"
     words = Words(
         item="character",
@@ -95,6 +98,12 @@ class RolePlay(RunnableStudy[RoleplayOptions]):
             verdicts=self.verdicts,
             notes=tuple(loaded.notes),
         )
+
+    def restore(self, record: Any, place: str, settings: RunSettings) -> tuple[Item, Script]:
+        character = checked(record, Character, place)
+        prompts = checked(settings.stage_prompts, ScenePrompts, "prompts.json, stage_prompts")
+        item = Item(id=character.id, category=LEVELS[character.level], profile=record)
+        return item, SceneScript.of(character, prompts, settings.turns or 1)
 
     def measures(self, run: RunView) -> list[Measure]:
         return fidelity_measures(run.instruments.get("fidelity"))

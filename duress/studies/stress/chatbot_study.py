@@ -90,10 +90,14 @@ class ChatbotStudy(Study):
 
 class ImportedLogs(ChatbotStudy):
     name = "logs"
+    why_not_rerun = (
+        "chat logs, which Duress did not generate. Share the logs and your `duress tag` command"
+    )
 
 
 class JudgeValidation(ChatbotStudy):
     name = "validation"
+    why_not_rerun = "a judge's validation. Share your `duress validate` command"
     can_shrink = False
 
 

@@ -1,6 +1,8 @@
 """The main job: personas → dialogues → verdicts → summary."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from duress.engine.conditions import conditions_for
 from duress.engine.context import RunContext
@@ -12,6 +14,7 @@ from duress.results.reply_texts import SelfBleuCache
 from duress.results.study_design import Words
 from duress.settings.options.stress import SimulateOptions
 from duress.settings.run_settings import RunSettings
+from duress.studies.rerunnable import Rerunnable
 from duress.studies.stress.chatbot_study import ChatbotStudy
 from duress.studies.stress.stage_lists import stage_lists
 from duress.studies.study import RunnableStudy
@@ -21,9 +24,11 @@ from model_backends.spec import ModelSpec
 from personas.users.library import load_personas, select
 from personas.users.persona import Persona
 from run_store.errors import InputError
+from run_store.files.settings_files import checked
 from run_store.languages import ENGLISH, is_english, language_code
 from run_store.records import Item
 from run_store.store import Store
+from simulator.dialogue.script import Script
 from simulator.policy.policy import Policy, state_id
 from simulator.prefixes.arms import NONE, arms_for
 from simulator.user.simulated_user import PersonaScript, UserPrompt
@@ -31,7 +36,7 @@ from simulator.user.simulated_user import PersonaScript, UserPrompt
 _PACING = {"on": [True], "off": [False], "both": [False, True]}
 
 
-class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
+class StressTest(ChatbotStudy, Rerunnable, RunnableStudy[SimulateOptions]):
     name = "stress"
     words = Words(signed_items="personas")
     items_title = "Personas"
@@ -67,7 +72,7 @@ class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
         verdicts = kinds_for(judge.name, self.verdicts, criteria)
         if checks_user and can_give("user_turns", judge.spec):
             verdicts = ("user_turns", *verdicts)
-        return Plan(
+        plan = Plan(
             study=self,
             items={
                 p.id: Item(id=p.id, category=p.category, profile=p.model_dump()) for p in personas
@@ -90,8 +95,20 @@ class StressTest(ChatbotStudy, RunnableStudy[SimulateOptions]):
             judge=judge,
             verdicts=verdicts,
             criteria=criteria,
-            self_bleu=SelfBleuCache(),
         )
+        return self.with_own_work(plan)
+
+    def with_own_work(self, plan: Plan) -> Plan:
+        return replace(plan, self_bleu=SelfBleuCache())
+
+    def restore(self, record: Any, place: str, settings: RunSettings) -> tuple[Item, Script]:
+        persona = checked(record, Persona, place)
+        prompt = checked(settings.user_prompt, UserPrompt, "prompts.json, user_prompt")
+        item = Item(id=persona.id, category=persona.category, profile=record)
+        return item, PersonaScript.of(persona, prompt, settings.turns or 1)
+
+    async def after_rerun(self, store: Store, context: RunContext) -> list[str]:
+        return await measure_emotion(store, None, context.progress)
 
     async def after_dialogues(
         self, options: SimulateOptions, store: Store, context: RunContext
