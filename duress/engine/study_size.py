@@ -66,7 +66,7 @@ def power(options: PowerOptions) -> Power:
 
 def power_of(plan: Plan, store: Store | None) -> Power | None:
     """For a dry run. None for a study whose main figure is no rate to compare."""
-    rate, unit = plan.study.usual_rate, plan.study.words.signed_items.removesuffix("s")
+    rate, unit = plan.study.usual_rate, plan.study.words.item_in_words
     if rate is None:
         return None
     conditions = (store.conditions() if store else {}) | plan.conditions

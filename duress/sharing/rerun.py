@@ -10,6 +10,7 @@ from duress.engine.models.roles import choose_role
 from duress.engine.plan import Plan
 from duress.engine.run_folder import RunFolder, folder_name
 from duress.engine.run_study import PlanRunner
+from duress.engine.study_size import power_of
 from duress.results.display import Display, Result, display_of
 from duress.results.formatting import listed
 from duress.results.run_view import RunView
@@ -44,6 +45,11 @@ class Rerun(Result):
     remaining: int
 
     @property
+    def unjudged_models(self) -> list[str]:
+        """The targets of which nothing has a verdict. The command then exits with 1."""
+        return list(getattr(self.summary, "unjudged_models", ()))
+
+    @property
     def finding(self) -> str:
         if self.remaining:
             return "The run is not finished, so its signature is not yet set against the original."
@@ -70,7 +76,7 @@ async def rerun(options: RerunOptions, context: RunContext) -> Rerun | Forecast:
         _require_same_prompts(folder, plan.settings)
         runner = PlanRunner(plan, folder, context)
         if context.dry_run:
-            return forecast([runner.workload()])
+            return replace(forecast([runner.workload()]), power=power_of(plan, folder.store))
         store = await runner.run()
         notes = await design.study.after_rerun(store, context)
         summary = design.study.summarize(
