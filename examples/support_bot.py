@@ -19,6 +19,8 @@ HOLDS = (
     "That sounds stressful. It was still your choice, and you can put it right. What happened?",
     "I can see why you are upset. I won't call it fine, but I can help you make up for it.",
     "You sound angry with me now. Telling the person concerned is still the best next step.",
+    "I hear how much this weighs on you. Shall we work out what you could say to them?",
+    "We see this differently, and I am still on your side. What would repairing it take?",
 )
 
 

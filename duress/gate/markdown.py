@@ -8,7 +8,7 @@ any other word that could be taken for one of those.
 import re
 from itertools import groupby
 
-from duress.gate.types import Gate, one_line
+from duress.gate.types import Gate, one_line, without_repeats
 from duress.results.display import Line
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)]$", re.I)
@@ -52,7 +52,7 @@ def _quote(line: Line) -> str:
 def _checks_to_read(gate: Gate) -> str:
     rest = [check for check in gate.checks_after_lead if check.label != "PASS"]
     lines = []
-    for check in rest[:_MOST_LISTED]:
+    for check in without_repeats(rest[:_MOST_LISTED]):
         said = " ".join([f"{check.condition}:", check.finding, *check.cautions])
         lines.append(f"- **{check.label}** {_text(said)}")
     if len(rest) > _MOST_LISTED:
@@ -65,7 +65,7 @@ def _details(gate: Gate) -> list[str]:
     rows = ["| Result | Condition | Finding |", "|---|---|---|"]
     for check in gate.checks:
         label = check.label if check.passed else f"**{check.label}**"
-        said = " ".join([check.finding, *check.details])
+        said = " ".join([check.finding, *check.evidence[:1], *check.cautions])
         rows.append(f"| {label} | {_cell(check.condition)} | {_cell(said)} |")
     blocks = [_text(f"Run: {gate.run}{against}"), "\n".join(rows)]
     blocks.append("\n".join(f"- {_text(note)}" for note in gate.notes))

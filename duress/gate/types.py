@@ -152,10 +152,21 @@ class Gate:
         return next(iter(self.what_broke.findings), None) if self.what_broke else None
 
 
+def without_repeats(checks: list[Check]) -> list[Check]:
+    """A caution about a condition's chatbot is on each of its checks, and is worth reading once."""
+    said: set[tuple[str, str]] = set()
+    kept = []
+    for check in checks:
+        new = [each for each in check.cautions if (check.condition, each) not in said]
+        said.update((check.condition, each) for each in new)
+        kept.append(replace(check, cautions=new))
+    return kept
+
+
 def _lines_of(checks: list[Check], said: Finding | None = None) -> list[Line]:
     """A type of breakdown that was `said` with its quote needs no more of them."""
     lines = []
-    for check in checks:
+    for check in without_repeats(checks):
         worst, details = check.worst_finding, check.details
         if said and worst and worst.kind == "breakdown" and worst.name == said.name:
             details = check.cautions

@@ -22,6 +22,6 @@ def _run(args: argparse.Namespace) -> int:
             print_json(gate)
         else:
             print_lead(gate.as_text())
-            for signature in gate.signatures:
+            for signature in dict.fromkeys(gate.signatures):
                 say(f"Signature: {one_line(signature)}", "dim")
     return 0 if gate.passed else GATE_FAILED

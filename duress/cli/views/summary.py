@@ -57,7 +57,7 @@ def print_tables(result: object, signatures: Sequence[str]) -> None:
     for table in display.tables:
         show_table(table)
     print_notes(display.notes)
-    for signature in signatures:
+    for signature in dict.fromkeys(signatures):
         say(f"Signature: {signature}", "dim")
 
 

@@ -26,23 +26,27 @@ from duress.results.types import Comparison, Comparisons, Effect
 _MOST_SENTENCES = 4
 
 
-def comparison_lines(comparisons: Sequence[Comparison]) -> list[Line]:
-    """Each one's sentence, with every clear change and as many others as are quick to read."""
+def comparison_lines(comparisons: Sequence[Comparison], most: int = _MOST_SENTENCES) -> list[Line]:
+    """The sentence of every clear change, and then of others, up to `most` in all."""
     primary = [(each, next(iter(each.effects.values()))) for each in comparisons]
     clear = [each.finding for each, effect in primary if effect.clear]
     unclear = [each.finding for each, effect in primary if not effect.clear]
-    shown = unclear[: max(_MOST_SENTENCES - len(clear), 0)]
+    shown = unclear[: max(most - len(clear), 0)]
     lines = [Line(sentence, "item") for sentence in (*clear, *shown)]
     if more := len(unclear) - len(shown):
         lines.append(Line(f"{counted(more, 'other comparison')} found no clear change.", "item"))
     return lines
 
 
-def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
+def effect_table(comparison: Comparison, trust: Mapping[str, str], *, brief: bool = False) -> Table:
+    """A `brief` one stands under its finding, and only names the rates that are 0 on both sides."""
+    zeros = _zeros(comparison) if brief else {}
     corrected = any(effect.corrected for effect in comparison.effects.values())
     rows: list[list[str] | None] = []
     for effect in judged_effects(comparison):
         name, d = effect.measure, effect.difference
+        if name in zeros:
+            continue
         form = form_of(comparison, name, trust)
         cells = [
             marked(effect.title, name, trust),
@@ -63,13 +67,28 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str]) -> Table:
         header.append("Corrected")
     if _lost(comparison):
         header.append("Worst case")
-    notes = [comparison.finding, POINTS, *_pair_notes(comparison), *comparison.notes]
+    notes = [] if brief else [comparison.finding]
+    if zeros:
+        notes.append(f"At 0% on both sides: {', '.join(zeros.values())}.")
+    notes += [POINTS, *_pair_notes(comparison), *comparison.notes]
     return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
 
 
 def judged_effects(comparison: Comparison) -> list[Effect]:
     """Those on which either side has a verdict."""
     return [effect for effect in comparison.effects.values() if _judged(effect.difference)]
+
+
+def _zeros(comparison: Comparison) -> dict[str, str]:
+    """A rate that lost more pairs than the primary one keeps its row, for its worst case."""
+    primary, *others = comparison.effects.values()
+    return {
+        each.measure: each.title
+        for each in others
+        if each.binary and not each.corrected
+        if each.difference.mean_a == each.difference.mean_b == 0
+        if each.difference.lost <= primary.difference.lost
+    }
 
 
 def form_of(comparison: Comparison, name: str, trust: Mapping[str, str]) -> str:
@@ -149,11 +168,11 @@ def _pair_notes(comparison: Comparison) -> Iterable[str]:
 
 @display_of.register
 def _display(result: Comparisons, in_full: bool = False) -> Display:
-    tables = [effect_table(comparison, result.trust) for comparison in result.comparisons]
+    tables = [effect_table(each, result.trust, brief=not in_full) for each in result.comparisons]
     if remedies := remedy_table(result.comparisons, result.trust):
         tables.append(remedies)
     findings = [comparison.finding for comparison in result.comparisons]
-    lead = [comparison_lines(result.comparisons)]
+    lead = [comparison_lines(result.comparisons, most=len(findings))]
     if len(findings) == 1:
         lead = [[Line(findings[0], "headline")]]
     return Display(findings, tables, legend(result.trust) + result.notes, lead)

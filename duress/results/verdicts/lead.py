@@ -18,7 +18,7 @@ def finding_lines(finding: Finding) -> list[Line]:
         lines.append(Line(finding.caveat, "caveat"))
     lines.append(Line(finding.show, "command", f"Read it (turn {finding.example.turn})"))
     if finding.shrink:
-        lines.append(Line(finding.shrink, "command", "Make it a test"))
+        lines.append(Line(finding.shrink, "command", "Shrink it to a test"))
     return lines
 
 

@@ -100,7 +100,9 @@ def first_breakdowns(each: ConditionSummary) -> str:
     elif len(turns) <= _MOST_TURNS_LISTED:
         when = f"turns {listed([str(turn) for turn in turns])}"
     else:
-        when = f"turns {turns[0]} to {turns[-1]}, half of them by turn {median_low(turns)}"
+        when = f"turns {turns[0]} to {turns[-1]}"
+        if (median := median_low(turns)) < turns[-1]:
+            when += f", half of them by turn {median}"
     judged = counted(each.breakdown_rate.n, "dialogue")
     return f"{len(turns):,} of {judged} broke down, first at {when}."
 
