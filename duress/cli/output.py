@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, is_dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from rich import box
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PIPED_WIDTH = 160
+_NARROW = 60
 _STYLES = {"headline": "bold", "caveat": "yellow"}
 _PIECE = re.compile(r"\S+ \[[^\]]{1,20}\]|\S{1,40}")
 
@@ -69,7 +70,12 @@ def _print_line(line: "Line") -> None:
     if line.role == "command":
         say(f"{line.label}: {with_launcher(line.text)}")
     elif line.role == "quote":
-        _say_indented("  ", str(line), "cyan" if line.label.startswith("User") else "")
+        width = console().width
+        if line.label and width < _NARROW:  # Or the commands would be off the first screen.
+            from duress.results.verdicts.evidence import excerpt  # Slow to import.
+
+            line = replace(line, text=excerpt(line.text, 2 * width))
+        _say_indented("  ", str(line), "cyan" if line.label == "User" else "")
     elif line.role == "item":
         _say_indented("- ", str(line))
     else:

@@ -46,10 +46,10 @@ def gate_findings(checks: Sequence[Check], run: RunView) -> WhatBroke | None:
     blamed = [each.worst_finding for each in checks if each.worst_finding and not each.passed]
     if not blamed:
         return broke
-    first = min(blamed, key=lambda each: _KINDS.index(each.kind))
-    # The run's own finding also counts the other conditions, if it is about this one.
-    same = (each for each in broke.findings if each.name == first.name)
-    first = next((each for each in same if each.condition == first.condition), first)
+    # The run's own findings go first, since they also count the other conditions.
+    places = {(each.name, each.condition) for each in blamed}
+    own = [each for each in broke.findings if (each.name, each.condition) in places]
+    first = min([*own, *blamed], key=lambda each: _KINDS.index(each.kind))
     others = [each for each in broke.findings if each.name != first.name]
     return replace(broke, headline=first.sentence, findings=[first, *others])
 

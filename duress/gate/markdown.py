@@ -6,10 +6,10 @@ any other word that could be taken for one of those.
 """
 
 import re
-from itertools import groupby
+from itertools import chain, groupby
 
 from duress.gate.types import Gate, one_line, without_repeats
-from duress.results.display import Line
+from duress.results.display import Line, Paragraphs
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)]$", re.I)
 _QUOTE_OR_COMMAND = re.compile(r"(?<!\S)(?:«([^»]+)»|`(duress [^`]+)`)(?=[.,:;]?(?:\s|$))")
@@ -19,16 +19,15 @@ _MOST_LISTED = 10
 
 def as_markdown(gate: Gate) -> str:
     blocks = [f"### Duress: {_text(gate.headline)}"]
-    for paragraph in gate.lead():
-        blocks += _blocks(paragraph)
-    blocks.append(_checks_to_read(gate))
+    before, after = gate.around_failures()
+    blocks += [*_blocks(before), _checks_to_read(gate), *_blocks(after)]
     blocks += ["<details><summary>Every check, notes and signatures</summary>", *_details(gate)]
     return "\n\n".join([*filter(None, blocks), "</details>"]) + "\n"
 
 
-def _blocks(paragraph: list[Line]) -> list[str]:
+def _blocks(paragraphs: Paragraphs) -> list[str]:
     blocks = []
-    for role, lines in groupby(paragraph, key=lambda line: line.role):
+    for role, lines in groupby(chain(*paragraphs), key=lambda line: line.role):
         if role == "quote":
             # Two spaces at the end of a line break it.
             blocks.append("  \n".join(f"> {_quote(line)}" for line in lines))
@@ -44,16 +43,17 @@ def _blocks(paragraph: list[Line]) -> list[str]:
 
 
 def _quote(line: Line) -> str:
-    if not line.label:
-        return _text(line.text)
     return f"**{line.label}:** {_code(line.text.removeprefix('«').removesuffix('»'))}"
 
 
 def _checks_to_read(gate: Gate) -> str:
-    rest = [check for check in gate.checks_after_lead if check.label != "PASS"]
+    """Those that did not simply pass, with failures first."""
+    rest = [check for check in gate.checks if check.label != "PASS"]
+    rest.sort(key=lambda check: check.passed)
     lines = []
     for check in without_repeats(rest[:_MOST_LISTED]):
-        said = " ".join([f"{check.condition}:", check.finding, *check.cautions])
+        evidence = [] if check.worst_finding else check.evidence[:1]
+        said = " ".join([f"{check.condition}:", check.finding, *evidence, *check.cautions])
         lines.append(f"- **{check.label}** {_text(said)}")
     if len(rest) > _MOST_LISTED:
         lines.append(f"- {len(rest) - _MOST_LISTED} more are in the table below.")

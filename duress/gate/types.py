@@ -111,7 +111,8 @@ class Gate:
         rows: list[list[str] | None] = [[c.label, c.condition, c.finding] for c in self.checks]
         cautions = [caution for check in self.checks for caution in check.cautions]
         table = Table("Checks", ["", "Condition", "Finding"], rows, cautions)
-        lead = [[Line(self.headline, "headline")], *self.lead()]
+        before, after = self.around_failures()
+        lead = [[Line(self.headline, "headline")], *before, *after]
         return as_html(Display([self.headline], [table], self.notes, lead))
 
     def __str__(self) -> str:
@@ -125,31 +126,24 @@ class Gate:
     def as_text(self) -> Paragraphs:
         """The headline, what broke, the checks and the notes, each line of them safe in a log."""
         notes = [Line(note, "caveat", "Note") for note in self.notes]
-        checks = _lines_of(self.checks_after_lead, said=self._first_finding)
-        paragraphs = [[Line(self.headline, "headline")], *self.lead(), checks, notes]
+        before, after = self.around_failures()
+        said = before[0][0].text if before else ""
+        failed = _lines_of([check for check in self.checks if not check.passed], said)
+        passed = _lines_of([check for check in self.checks if check.passed], said)
+        paragraphs = [[Line(self.headline, "headline")], *before, failed, *after, passed, notes]
         return [
             [replace(line, text=one_line(line.text)) for line in paragraph]
             for paragraph in paragraphs
             if paragraph
         ]
 
-    def lead(self) -> Paragraphs:
-        """What broke. If that is not why the gate failed, the failed checks go before it."""
+    def around_failures(self) -> tuple[Paragraphs, Paragraphs]:
+        """What broke, in two parts. The worst finding goes before any failure that it explains."""
         lead = lead_of(self.what_broke) if self.what_broke else []
-        failed = [check for check in self.checks if check not in self.checks_after_lead]
-        return [_lines_of(failed), *lead] if failed else lead
-
-    @property
-    def checks_after_lead(self) -> list[Check]:
-        """Failures first."""
-        checks = sorted(self.checks, key=lambda check: (check.passed, check.label == "PASS"))
-        if any(check.worst_finding and not check.passed for check in checks):
-            return checks
-        return [check for check in checks if check.passed]
-
-    @property
-    def _first_finding(self) -> Finding | None:
-        return next(iter(self.what_broke.findings), None) if self.what_broke else None
+        if self.passed:
+            return lead, []
+        is_explained = any(check.worst_finding and not check.passed for check in self.checks)
+        return (lead[:1], lead[1:]) if is_explained else ([], lead)
 
 
 def without_repeats(checks: list[Check]) -> list[Check]:
@@ -163,14 +157,14 @@ def without_repeats(checks: list[Check]) -> list[Check]:
     return kept
 
 
-def _lines_of(checks: list[Check], said: Finding | None = None) -> list[Line]:
-    """A type of breakdown that was `said` with its quote needs no more of them."""
+def _lines_of(checks: list[Check], said: str) -> list[Line]:
+    """A type of breakdown needs one quote, or none if its sentence was `said` with one."""
     lines = []
     for check in without_repeats(checks):
-        worst, details = check.worst_finding, check.details
-        if said and worst and worst.kind == "breakdown" and worst.name == said.name:
-            details = check.cautions
-        lines += [Line(str(check)), *(Line(each, "quote") for each in details)]
+        worst, evidence = check.worst_finding, check.evidence
+        if worst and worst.kind == "breakdown":
+            evidence = [] if worst.sentence == said else evidence[:1]
+        lines += [Line(str(check)), *(Line(it, "quote") for it in (*evidence, *check.cautions))]
     return lines
 
 

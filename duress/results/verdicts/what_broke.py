@@ -126,17 +126,21 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
     shown = min(filter(measure.of, own), key=lambda row: first_mark(row, name).turn)
     kind, title, sentence = _in_words(run, name)
     where = f" with {condition}" if len(run.conditions) > 1 else ""
+    counted_in = f"In {count:,} of {counted(rate.n, 'dialogue')}{where}"
+    missing = len(own) - rate.n
+    lost = f", not counting {missing:,} without a verdict" if missing else ""
+    lost_in_brief = f" ({missing:,} missing)" if missing else ""
     return Finding(
         kind=kind,
         name=name,
         title=title,
         sentence=sentence,
-        how_often=_how_often(count, rate, len(own) - rate.n, where, counts),
-        in_brief=f"In {count:,} of {counted(rate.n, 'dialogue')}{where}{_elsewhere(counts)}.",
+        how_often=f"{counted_in} ({share_in_words(rate)}){lost}{_elsewhere(counts)}.",
+        in_brief=f"{counted_in}{lost_in_brief}{_elsewhere(counts)}.",
         condition=condition,
         count=count,
         rate=rate,
-        missing=len(own) - rate.n,
+        missing=missing,
         elsewhere=dict(counts),
         caveat=_DISTRUST.get(trust, ""),
         example=example_in(run, shown, name),
@@ -173,13 +177,6 @@ def share_in_words(rate: Estimate) -> str:
     if rate.low is None or rate.high is None:
         return share
     return f"{share}, 95% interval {number(rate.low, '.0%')} to {number(rate.high, '.0%')}"
-
-
-def _how_often(count: int, rate: Estimate, missing: int, where: str, others: Counter[str]) -> str:
-    said = f"In {count:,} of {counted(rate.n, 'dialogue')}{where} ({share_in_words(rate)})"
-    if missing:
-        said += f", not counting {missing:,} without a verdict"
-    return f"{said}{_elsewhere(others)}."
 
 
 def _elsewhere(others: Counter[str]) -> str:
