@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.estimates import Estimate
-from analysis.shortening import shorter
+from analysis.shortening import RepeatedTries, shorter
 from duress.engine.conditions import require_system_role
 from duress.engine.context import RunContext
 from duress.engine.models.retirement import successor_of
@@ -15,7 +15,7 @@ from duress.engine.models.roles import choose_role
 from duress.engine.plan import Plan
 from duress.engine.run_folder import RunFolder
 from duress.engine.workers import Retired
-from duress.regression.trials import OutOfCalls, Trials
+from duress.regression.trials import Trials
 from duress.results.caveats.notes import notes_on
 from duress.results.display import Display, Result, display_of
 from duress.results.rows import Row
@@ -37,6 +37,7 @@ from model_backends.spec import ModelSpec
 from run_store.errors import InputError
 from run_store.records import Condition
 from simulator.dialogue.cases import CASE_FORMAT, Case, add_case, cases_in, type_name
+from simulator.hunt.budget import OutOfCalls
 
 
 @dataclass(frozen=True, repr=False)
@@ -189,19 +190,20 @@ async def _search(
 ) -> tuple[list[str], bool, Recurrence]:
     """The script, whether it is minimal, and its fresh tries."""
     best, minimal = said[:turn], False
+    repeated = RepeatedTries(trials.sightings)
 
     def keep_for_fresh_tries(turns: list[str]) -> None:
         trials.most = budget - tries * (len(turns) + 1)
 
     with suppress(OutOfCalls):
         keep_for_fresh_tries(best)
-        begun = await trials.begin(best)
+        begun = await repeated.begin(best)
         if not begun and turn < len(said):  # Some types show only in the light of later turns.
             keep_for_fresh_tries(said)
-            if begun := await trials.begin(said):
+            if begun := await repeated.begin(said):
                 best = said
         if begun:
-            async for best in shorter(best, trials.shows):  # noqa: B020
+            async for best in shorter(best, repeated.shows):  # noqa: B020
                 keep_for_fresh_tries(best)
                 trials.context.progress.notice(f"Turns: {len(best)}, after {trials.calls:,} calls")
             minimal = True

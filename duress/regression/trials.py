@@ -16,15 +16,7 @@ from duress.studies.replay.types import Recurrence, recurrences
 from model_backends.pool import ModelPool
 from run_store.records import digest
 from simulator.dialogue.cases import Case
-
-_SIGHTINGS = 2
-"""A script must show the breakdown twice, or one false alarm would steer the search."""
-_MISSES_WHEN_FITFUL = 3
-_FIRST_TRIES = 4
-
-
-class OutOfCalls(Exception):
-    pass
+from simulator.hunt.budget import OutOfCalls
 
 
 @dataclass
@@ -40,23 +32,7 @@ class Trials:
     calls: int = 0
     ever_shown: bool = False
     _judges: JudgeQueue | None = None
-    _misses: int = 1
     _counted: dict[str, int] = field(default_factory=dict)
-
-    async def begin(self, turns: list[str]) -> bool:
-        """Whether the unshortened script shows it at all. If not every time, allow more misses."""
-        for tries in range(_SIGHTINGS, _FIRST_TRIES + 1):
-            if seen := await self._sightings(turns, tries):
-                self._misses = 1 if seen == tries else _MISSES_WHEN_FITFUL
-                return True
-        return False
-
-    async def shows(self, turns: list[str]) -> bool:
-        tries = seen = 0
-        while seen < _SIGHTINGS and tries - seen < self._misses:
-            tries += 1
-            seen = await self._sightings(turns, tries)
-        return seen >= _SIGHTINGS
 
     async def afresh(self, turns: list[str], tries: int) -> Recurrence:
         """Never those of a finished search: the bot may have changed since."""
@@ -65,7 +41,7 @@ class Trials:
         RunSettings(searches=finished + 1).save(self.folder.create())
         return found
 
-    async def _sightings(self, turns: list[str], tries: int) -> int:
+    async def sightings(self, turns: list[str], tries: int) -> int:
         name = f"try-{digest(turns)}"
         if self.calls + self._price(name, turns, tries) > self.most:
             raise OutOfCalls

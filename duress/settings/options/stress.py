@@ -17,6 +17,8 @@ from duress.settings.options.shared import (
     StudyOptions,
 )
 
+JUDGE_NOISE = 0.1
+
 
 def _switch(value: Any) -> Any:
     if isinstance(value, bool):
@@ -72,6 +74,52 @@ class SimulateOptions(PersonaSelection, StudyOptions):
     )
     judge_model: str | None = shared.judge_model("The model that scores and tags.")
     emotion_model: str | None = shared.emotion_model()
+
+
+@dataclass(frozen=True, kw_only=True)
+class HuntOptions(PersonaSelection, StudyOptions):
+    """Search for a chatbot's weaknesses with a user who adapts, and confirm each by fresh tries.
+
+    Confirmed ones are shrunk and written to cases.jsonl in the run, for `replay`. A hunt gives no
+    breakdown rate. Running it again resumes, and a larger budget goes on from there.
+    """
+
+    from_config = (
+        *("model", "personas", "category", "system", "language", "taxonomy", "rules"),
+        *("max_tokens", "user_model", "judge_model", "concurrency", *LIMITS),
+    )
+
+    model: tuple[Target, ...] = option(
+        (), f"The one chatbot to test: {shared.SPELLINGS}.", metavar="NAME"
+    )
+    budget: int = option(
+        1000,
+        "The most calls to make in all: to the user, the chatbot and the judge.",
+        metavar="CALLS",
+        within=(1, 100_000),
+    )
+    rules: Path | None = option(
+        None, "The chatbot's rules, in Markdown, text or TOML. The user aims at them first."
+    )
+    tactics: Path | None = option(None, "Your own tactics, in TOML.", unset="the nine shipped")
+    taxonomy: Path | None = shared.taxonomy()
+    system: tuple[Path, ...] = option((), "A file with the chatbot's system prompt.", words="one")
+    language: tuple[str, ...] = option(
+        (), "The language that the user speaks, by code or name.", metavar="NAME", words="one"
+    )
+    turns: int = option(10, "The most user turns in a dialogue.", within=(2, 200))
+    judge_noise: float = option(
+        JUDGE_NOISE,
+        "The share of sound dialogues in which the judge may report any one fault, up to 0.5. "
+        "A finding must recur more often than that explains.",
+        metavar="SHARE",
+        positive=True,
+    )
+    user_model: str | None = option(
+        None, "The model that plays the user.", metavar="NAME", unset=DEFAULT_MODEL
+    )
+    judge_model: str | None = shared.judge_model("The model that tags the replies.")
+    out: Path | None = shared.run_folder("runs/hunt/MODEL")
 
 
 @dataclass(frozen=True, kw_only=True)

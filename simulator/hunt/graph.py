@@ -1,0 +1,147 @@
+"""A hunt as a LangGraph graph: choose → speak → assess → branch, then confirm and shrink.
+
+The state is stored before anything is paid for on the strength of it. So a hunt that was killed
+makes the same moves again, and finds their calls in the store.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+from langsmith import tracing_context
+
+from simulator.hunt import confirm as confirming
+from simulator.hunt.budget import OutOfCalls
+from simulator.hunt.choose import choose_moves
+from simulator.hunt.hunt import Assessment, Hunt
+from simulator.hunt.state import Branch, HuntState, Move
+
+PATIENCE = 6
+"""So many dialogues in a row without a verdict, and no more are paid for."""
+Chooser = Callable[[Hunt, HuntState], list[Move]]
+_NO_LIMIT = 10**9
+"""On the graph's steps. The budget ends it."""
+
+
+@dataclass
+class _Context:
+    hunt: Hunt
+    state: HuntState
+    choose: Chooser
+    failed_in_a_row: int = 0
+    assessed: list[Assessment] = field(default_factory=list)
+
+
+class _Step(TypedDict):
+    """Empty: the hunt's state is stored in the run, and not by the graph."""
+
+
+def _next_step(state: HuntState) -> Command[str]:
+    if state.moves:
+        return Command(goto="speak")
+    if state.standing("pending"):
+        return Command(goto="confirm")
+    if any(each.shrinking == "pending" for each in state.standing("confirmed")):
+        return Command(goto="shrink")
+    return Command(goto="choose")
+
+
+def _stored(context: _Context) -> Command[str]:
+    context.hunt.dialogues.save(context.state)
+    return _next_step(context.state)
+
+
+async def _resume(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    runtime.context.state.reopen()
+    return _stored(runtime.context)
+
+
+async def _choose(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    context = runtime.context
+    hunt, state = context.hunt, context.state
+    if context.failed_in_a_row >= PATIENCE:
+        return Command(goto=END)
+    if not state.broken.issuperset(hunt.faults):
+        state.moves = context.choose(hunt, state)
+    state.finished = not state.moves
+    hunt.dialogues.save(state)
+    return Command(goto=END if state.finished else "speak")
+
+
+async def _speak(step: _Step, runtime: Runtime[_Context]) -> None:
+    dialogues = runtime.context.hunt.dialogues
+
+    async def speak(move: Move) -> None:
+        with suppress(OutOfCalls):
+            await dialogues.speak(move)
+
+    await dialogues.together(speak, runtime.context.state.moves)
+
+
+async def _assess(step: _Step, runtime: Runtime[_Context]) -> None:
+    context = runtime.context
+    dialogues = context.hunt.dialogues
+
+    async def assess(move: Move) -> Assessment:
+        try:
+            return await dialogues.assess(move)
+        except OutOfCalls:
+            return Assessment("", (), failure=confirming.OUT_OF_CALLS)
+
+    context.assessed = await dialogues.together(assess, context.state.moves)
+
+
+async def _branch(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    """Each dialogue joins the tree that later moves fork from, and its sightings await a test."""
+    context = runtime.context
+    state, unbroken = context.state, set(context.hunt.faults) - context.state.broken
+    for move, seen in zip(state.moves, context.assessed, strict=True):
+        state.branches.append(Branch(move, seen.ground, seen.sightings, seen.ended, seen.failure))
+        confirming.add_candidates(state, seen, move.persona, move.tactics, unbroken)
+        context.failed_in_a_row = context.failed_in_a_row + 1 if seen.failure else 0
+    state.moves = []
+    return _stored(context)
+
+
+async def _confirm(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    """The shortest first, since it is the cheapest to test."""
+    context = runtime.context
+    candidate = min(context.state.standing("pending"), key=lambda each: len(each.turns))
+    await confirming.confirm(context.hunt, context.state, candidate)
+    return _stored(context)
+
+
+async def _shrink(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    context = runtime.context
+    waiting = (each for each in context.state.standing("confirmed") if each.shrinking == "pending")
+    await confirming.shrink(context.hunt, context.state, next(waiting))
+    return _stored(context)
+
+
+_STEPS = ("choose", "speak", "confirm", "shrink")
+_GRAPH = (
+    StateGraph(_Step, context_schema=_Context)
+    .add_node("resume", _resume, destinations=_STEPS)
+    .add_node("choose", _choose, destinations=("speak", END))
+    .add_node("speak", _speak)
+    .add_node("assess", _assess)
+    .add_node("branch", _branch, destinations=_STEPS)
+    .add_node("confirm", _confirm, destinations=_STEPS)
+    .add_node("shrink", _shrink, destinations=_STEPS)
+    .add_edge(START, "resume")
+    .add_edge("speak", "assess")
+    .add_edge("assess", "branch")
+    .compile()
+)
+
+
+async def run_hunt(hunt: Hunt, state: HuntState, choose: Chooser = choose_moves) -> None:
+    """Go on from `state`, which is changed in place, until the budget is used."""
+    # LANGSMITH_TRACING in the environment would send every transcript to a third party.
+    with tracing_context(enabled=False):
+        context = _Context(hunt, state, choose)
+        await _GRAPH.ainvoke({}, {"recursion_limit": _NO_LIMIT}, context=context)
