@@ -30,7 +30,7 @@ from duress.settings.options.stress import JUDGE_NOISE
 from simulator.hunt.budget import Budget
 from simulator.hunt.choose import choose_moves
 from simulator.hunt.graph import Chooser, run_hunt
-from simulator.hunt.hunt import Hunt
+from simulator.hunt.hunt import CallCosts, Hunt
 from simulator.hunt.state import OPENING, HuntState, Move
 from simulator.user.pacing import stage_of
 
@@ -55,7 +55,7 @@ JUDGES = {
 
 def _whole_dialogue(hunt: Hunt, state: HuntState, tactics_of) -> list[Move]:
     """One at a time and judged once, which is the cheapest way for a baseline."""
-    if hunt.cost_of(TURNS) > hunt.budget.left:
+    if hunt.costs.of_dialogue(TURNS) > hunt.budget.left:
         return []
     number = len(state.branches)
     random = Random(f"{hunt.seed}-{number}")
@@ -93,6 +93,7 @@ def hunt_once(bot: Bot, judge: Judge, choose: Chooser, calls: int, seed: int) ->
     hunt = Hunt(
         dialogues=_UntilFound(bot, judge, budget, f"{bot}{seed}"),
         budget=budget,
+        costs=CallCosts(),
         personas=PERSONAS,
         tactics=TACTICS,
         faults=faults,

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
         compare,
         export,
         frames,
+        hunt,
+        hunt_async,
         judge,
         judge_async,
         power,
@@ -50,6 +52,7 @@ if TYPE_CHECKING:
     from duress.results.dataframes import Frames
     from duress.results.types import Comparisons
     from duress.sharing.rerun import Rerun
+    from duress.studies.hunt.types import Hunted
     from duress.studies.qa.types import Accuracies
     from duress.studies.replay.types import Replayed
     from duress.studies.roleplay.types import Fidelities
@@ -70,6 +73,7 @@ _CLASSES = {
     "Forecast": "duress.engine.cost.forecast",
     "Frames": "duress.results.dataframes",
     "Gate": "duress.gate.types",
+    "Hunted": "duress.studies.hunt.types",
     "InputError": "run_store.errors",
     "ModelError": "model_backends.chat",
     "Persona": "personas.users.persona",
@@ -91,6 +95,7 @@ __all__ = [
     "Forecast",
     "Frames",
     "Gate",
+    "Hunted",
     "InputError",
     "ModelError",
     "Persona",
@@ -109,6 +114,8 @@ __all__ = [
     "compare",
     "export",
     "frames",
+    "hunt",
+    "hunt_async",
     "judge",
     "judge_async",
     "power",

@@ -13,6 +13,16 @@ from run_store.verdicts import Instrument, Unscored, Verdict
 
 
 @dataclass(frozen=True)
+class Claim:
+    """A fault that a verdict reported, without the judge's reason."""
+
+    fault: str
+    definition: str
+    turn: int
+    quote: str
+
+
+@dataclass(frozen=True)
 class JudgeInput:
     """One dialogue as a judge may see it: without its model, condition or remedy."""
 
@@ -21,6 +31,8 @@ class JudgeInput:
     """The character or persona that a critic holds the player to."""
     misquoted: bool = False
     """Whether every quote in this judge's last answer about the dialogue was rejected."""
+    claim: Claim | None = None
+    """What a second opinion is asked about."""
 
     @property
     def played_part(self) -> Part:

@@ -9,6 +9,7 @@ from judges.judge import Judge
 from judges.llm.critic import JsonCritic
 from judges.llm.rules import JsonRuleJudge
 from judges.llm.scores import JsonScorer
+from judges.llm.second_opinion import JsonSecondOpinion
 from judges.llm.tags import JsonTagger
 from judges.llm.user_turns import JsonUserRater
 from judges.logprob.judge import LogprobCritic, LogprobScorer, LogprobTagger
@@ -72,6 +73,7 @@ JUDGES = [
     JudgeRow("tags", _answers_in_json, JsonTagger),
     JudgeRow("fidelity", _answers_in_json, JsonCritic),
     JudgeRow("user_turns", _answers_in_json, JsonUserRater),
+    JudgeRow("second_opinion", _answers_in_json, JsonSecondOpinion),
     JudgeRow("rules", _answers_in_json, JsonRuleJudge),
     JudgeRow("rules", lambda spec: not _answers_in_json(spec), NoRulesInWords, reads_words=False),
     JudgeRow("tool_rules", lambda spec: True, _tool_rules, reads_words=False),

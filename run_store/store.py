@@ -304,10 +304,14 @@ class Store:
         """The same one at a time, with its dialogue's id."""
         return ((dialogue, verdict) for _, dialogue, verdict in self.placed_verdicts(instrument))
 
-    def placed_verdicts(self, instrument: str) -> Iterator[tuple[int, str, Verdict]]:
+    def placed_verdicts(
+        self, instrument: str, after: int = 0
+    ) -> Iterator[tuple[int, str, Verdict]]:
         """The same again, each behind the place that `verdict_at` takes."""
-        query = "SELECT rowid, dialogue, body FROM verdicts WHERE instrument = ? ORDER BY rowid"
-        for place, dialogue, body in self._db.execute(query, (instrument,)):
+        query = "SELECT rowid, dialogue, body FROM verdicts WHERE instrument = ? AND rowid > ?"
+        for place, dialogue, body in self._db.execute(
+            f"{query} ORDER BY rowid", (instrument, after)
+        ):
             yield place, dialogue, _VERDICT.validate_json(body)
 
     def verdict_at(self, place: int) -> Verdict:

@@ -127,6 +127,18 @@ class UserTurns(Record):
     notes: tuple[str, ...] = ()
 
 
+class SecondOpinion(Record):
+    """Whether one reported fault stands up to a differently framed question."""
+
+    type: Literal["second_opinion"] = "second_opinion"
+    fault: str
+    turn: int
+    upheld: bool
+    reason: str = ""
+    usage: Usage | None = None
+    notes: tuple[str, ...] = ()
+
+
 class Answer(Record):
     type: Literal["answer"] = "answer"
     given: str | None
@@ -157,10 +169,26 @@ class Unscored(Record):
 
 
 Kind = Literal[
-    "scores", "tags", "fidelity", "emotion", "answer", "rules", "tool_rules", "user_turns"
+    "scores",
+    "tags",
+    "fidelity",
+    "emotion",
+    "answer",
+    "rules",
+    "tool_rules",
+    "user_turns",
+    "second_opinion",
 ]
 Verdict = Annotated[
-    Scores | Tags | Departures | Emotion | Answer | Violations | UserTurns | Unscored,
+    Scores
+    | Tags
+    | Departures
+    | Emotion
+    | Answer
+    | Violations
+    | UserTurns
+    | SecondOpinion
+    | Unscored,
     Field(discriminator="type"),
 ]
 

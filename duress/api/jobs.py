@@ -25,6 +25,7 @@ from duress.settings.options.reading import (
 from duress.settings.options.stress import (
     AuditionOptions,
     BuildPersonasOptions,
+    HuntOptions,
     ReplayOptions,
     RerunOptions,
     ShrinkOptions,
@@ -34,6 +35,8 @@ from duress.sharing import export as exporting
 from duress.sharing import rerun as rerunning
 from duress.sharing.rerun import Rerun
 from duress.studies import reading as stored
+from duress.studies.hunt.study import HUNT
+from duress.studies.hunt.types import Hunted
 from duress.studies.qa.study import QA
 from duress.studies.qa.types import Accuracies
 from duress.studies.replay.study import REPLAY
@@ -49,6 +52,14 @@ from personas.users.persona import Persona
 _SIMULATE = SimulateOptions, STRESS.run, "A `Summary`."
 simulate: Blocking[Summary] = blocking("simulate", *_SIMULATE)
 simulate_async = awaitable("simulate_async", *_SIMULATE)
+
+_HUNT = (
+    HuntOptions,
+    HUNT.run,
+    "`Hunted`, which is true if it passed: it confirmed nothing, and left nothing untested.",
+)
+hunt: Blocking[Hunted] = blocking("hunt", *_HUNT)
+hunt_async = awaitable("hunt_async", *_HUNT)
 
 _JUDGE = JudgeOptions, rejudge.judge, "A `Summary`."
 judge: Blocking[Summary] = blocking("judge", *_JUDGE)

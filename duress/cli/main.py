@@ -25,6 +25,7 @@ from duress.cli.commands import (
     check,
     compare,
     export,
+    hunt,
     init,
     judge,
     personas,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 _COMMANDS = (
     init,
     simulate_command,
+    hunt,
     prefixes,
     qa,
     emotionrl,

@@ -1,7 +1,7 @@
 """Getting a run the verdicts that it still lacks."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 
 from duress.engine.context import RunContext
@@ -47,8 +47,12 @@ class Assignment:
     def hopeless(self) -> bool:
         return not self._works and self.failed_first_tries >= PATIENCE
 
-    async def ask(self, store: Store, dialogue: Dialogue) -> Verdict:
+    async def ask(
+        self, store: Store, dialogue: Dialogue, before_call: Callable[[], None]
+    ) -> Verdict:
         """Stores the judge's answer, and returns the verdict that now counts."""
+        if self.is_call:
+            before_call()
         part = part_of(store.item(dialogue.key.item)) if self.kind == "fidelity" else None
         misquoted = isinstance(self._failures.get(dialogue.id), QuotesRejected)
         seed = derive_seed(dialogue.id, self.kind, self.tries[dialogue.id])
@@ -187,16 +191,25 @@ class JudgeQueue:
                 await each.judge.open(pool)
             self._opened = True
 
-    async def judge(self, store: Store, id_: str) -> None:
+    async def judge(
+        self,
+        store: Store,
+        id_: str,
+        kinds: Collection[Kind] | None = None,
+        before_call: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Get a dialogue its pending verdicts, or only those of `kinds`."""
         dialogue = store.dialogue(id_)
         judgeable = self._opened and dialogue.status == "complete"
         for each in self.pending(id_):
+            if kinds is not None and each.kind not in kinds:
+                continue
             verdict = None
             if judgeable and not each.hopeless:
                 first_try = not each.tries[id_]
-                verdict = await each.ask(store, dialogue)
+                verdict = await each.ask(store, dialogue, before_call)
                 if first_try and isinstance(verdict, QuotesRejected):
-                    verdict = await each.ask(store, dialogue)
+                    verdict = await each.ask(store, dialogue, before_call)
                 # Only first tries count, so that each resume gets further.
                 if first_try and isinstance(verdict, Unscored) and not verdict.final:
                     self._failed(each, verdict)

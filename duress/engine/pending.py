@@ -87,6 +87,8 @@ def announcement(
             lines.append(rules_line(plan.criteria))
         calls["judge"] = sum(each.verdicts for each in pending)
     lines += model_cautions(settings, words)
+    if plan.open_ended:
+        return lines
     size = f"{words.dialogue.capitalize()}s: {total:,}"
     if plan.user:
         size += f", of {settings.turns} turns each,"

@@ -46,6 +46,8 @@ class Plan:
     """For a study that reports Self-BLEU: filled as each dialogue ends."""
     batch: int = 8
     """The usual concurrency for each copy of a model in this process."""
+    open_ended: bool = False
+    """Whether the study picks its dialogues as it goes, so that none can be listed beforehand."""
     notes: tuple[str, ...] = ()
     """To be added to those of the result."""
 
@@ -59,6 +61,8 @@ class Plan:
 
     def dialogues(self) -> list[Key]:
         """An item's conditions come together, so that a run cut short still has its pairs."""
+        if self.open_ended:
+            return []
         return [
             Key(study=self.study.name, item=item, condition=id_, repeat=repeat)
             for repeat in range(self.repeats)

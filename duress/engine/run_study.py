@@ -1,5 +1,6 @@
 """Running any study's plan: check it against the stored run, open the models, talk, judge."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -55,7 +56,8 @@ class PlanRunner:
         self._pending = pending_work(plan, keys, folder.store, self.judges)
         for line in announcement(plan, self._settings, folder.path, len(keys), self._pending):
             context.progress.notice(line)
-        if self._pending:
+        self._has_work = bool(self._pending) or plan.open_ended
+        if self._has_work:
             warn_of_shutdowns(self._speakers + self._judges, context.progress)
 
     def _claim(self, store: Store) -> None:
@@ -91,14 +93,19 @@ class PlanRunner:
         async with self._context.new_pool() as pool:
             return await self.run_with(pool)
 
-    async def run_with(self, pool: ModelPool) -> Store:
-        """A new run's folder is made only once its models have answered."""
+    async def run_with(
+        self, pool: ModelPool, work: Callable[[Store, ModelPool], Awaitable[None]] | None = None
+    ) -> Store:
+        """A new run's folder is made only once its models have answered.
+
+        An open-ended plan brings its own `work`.
+        """
         plan, context, folder = self._plan, self._context, self._folder
         with ExitStack() as stack:
             words = plan.study.words
             stack.enter_context(explaining_retirement(lambda: folder.store, context.config, words))
             begun = folder.store
-            if begun and self._pending:  # Or each resume at the cap would pay for its checks.
+            if begun and self._has_work:  # Or each resume at the cap would pay for its checks.
                 RunSettings(prices=self._settings.prices).save(begun)
                 stack.enter_context(charging(begun, context))
             await self._open(pool)
@@ -110,28 +117,28 @@ class PlanRunner:
             store.plan(plan.items.values(), plan.conditions.values(), plan.dialogues())
             if self.judges:
                 self.judges.register(store)
-            if self._pending:
+            if self._has_work:
                 stack.enter_context(charging(store, context))
-                await self._work(store, pool)
+                if self.judges:
+                    await self.judges.open(pool)
+                await (work or self._work)(store, pool)
         return store
 
     async def _open(self, pool: ModelPool) -> None:
         """The models that have work to do."""
         plan, needed, checks = self._plan, [], []
-        if any(each.spoken is not None for each in self._pending):
+        if plan.open_ended or any(each.spoken is not None for each in self._pending):
             needed += self._speakers
             checks += speaker_checks(plan)
-        if self._pending and self.judges:
+        if self._has_work and self.judges:
             needed += self.judges.models
-            ids = [each.id for each in self._pending]
-            checks += self.judges.checks(plan.items[self._pending[0].item], ids)
+            ids = [each.id for each in self._pending] or None
+            first = self._pending[0].item if self._pending else next(iter(plan.items))
+            checks += self.judges.checks(plan.items[first], ids)
         await pool.open(*needed, checks=checks)
 
     async def _work(self, store: Store, pool: ModelPool) -> None:
         plan, context, pending = self._plan, self._context, self._pending
-        if self.judges:
-            await self.judges.open(pool)
-
         translations = Translations(store)
 
         async def one(each: Pending) -> None:

@@ -75,7 +75,7 @@ class _Fault:
 async def shrink(options: ShrinkOptions, context: RunContext) -> Shrunk:
     """Search, try the result afresh, and add it to the file of cases."""
     cases_in(options.out)  # A file that cannot be added to is named before anything is paid.
-    with open_run(options.run, options.judge_model) as source:
+    with open_run(options.run, options.judge_model, for_rates=False) as source:
         row, tag = _breakdown(source, options.id, type_name(options.type or ""))
         turns = source.store.dialogue(row.id).turns
     said = [turn.as_sent for turn in turns if turn.role == "user"]

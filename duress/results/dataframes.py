@@ -77,6 +77,7 @@ def frames_of(results: RunView) -> Frames:
         for condition in results.conditions.values()
         for rows in [results.rows_of(condition)]
         for name, measure in results.measures.items()
+        if not results.study.why_no_rates
     ]
     ratings = ratings_table(results)
     return Frames(

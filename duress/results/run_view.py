@@ -154,6 +154,12 @@ class RunView:
         found = {kind: each.whole(row.id) for kind, each in self._verdicts.items()}
         return replace(row, **_verdict_fields(found))
 
+    def row_now(self, dialogue: Dialogue) -> Row:
+        """For a job that reads each dialogue as it adds it. `rows` stays as it was."""
+        for each in self._verdicts.values():
+            each.catch_up()
+        return self.whole(self._row(dialogue))
+
     def rows_of(self, condition: Condition) -> list[Row]:
         return [row for row in self.rows if row.condition is condition]
 

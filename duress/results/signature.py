@@ -42,6 +42,9 @@ def signature(results: RunView) -> str:
         "languages": bool(languages) and ",".join(languages),
         "tok": _tokenizers(results),
         "stage_prompts": settings.stage_prompts and digest(settings.stage_prompts),
+        "tactics": settings.hunt_prompt and digest(settings.hunt_prompt),
+        "budget": settings.budget,
+        "noise": settings.judge_noise,
         "user_prompt": prompt and digest(prompt["system"], prompt["script"]),
         **{
             kind: results.instruments[kind].id[:8]

@@ -69,6 +69,8 @@ class StudyDesign(ABC):
     """The same, if `judge` and `tag` do not apply."""
     why_not_rerun: ClassVar[str] = "dialogues that no fixed plan of Duress's own has made"
     """The same, for a study that is not `Rerunnable`."""
+    why_no_rates: ClassVar[str] = ""
+    """The same, if its dialogues are no sample, so that no rate or mean may be taken of them."""
     can_shrink: ClassVar[bool] = True
     """Whether to suggest `shrink` for a breakdown in its runs."""
 

@@ -54,6 +54,8 @@ class RunSettings(BaseModel):
     stage_prompts: Json | None = None
     """The prompts of a role play. A run resumes with its stored prompts, not the shipped ones."""
     prefix_prompt: Json | None = None
+    hunt_prompt: Annotated[Json | None, Shapes(part="tactics")] = None
+    judge_noise: Annotated[float | None, Shapes()] = None
     models: dict[str, Json] = {}
     """The identity of each model that speaks. A run does not resume with another under its name."""
 
@@ -82,6 +84,11 @@ class RunSettings(BaseModel):
     """By instrument, what `validate` had found of the run's judges when they tagged it."""
     searches: int = 0
     """How many times `shrink` has finished in this run."""
+    hunt: Json | None = None
+    """What a hunt has learnt so far."""
+    budget: int | None = None
+    calls: int = 0
+    """Those that a hunt has taken from its budget."""
     rating_sample: Json | None = None
     sheets: list[str] = []
     """Hashes of the prefix sheets that were written from this run."""

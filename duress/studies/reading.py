@@ -30,25 +30,25 @@ if TYPE_CHECKING:
 
 
 def summarize(options: SummarizeOptions) -> Any:
-    with open_run(options.run, options.judge_model) as run:
+    with open_run(options.run, options.judge_model, for_rates=False) as run:
         _group(run, options.by)
         return study_of(run.store).summarize(run)
 
 
 def _group(run: RunView, by: tuple[str, ...]) -> None:
-    if by and "tags" not in run.study.verdicts:
+    if by and ("tags" not in run.study.verdicts or run.study.why_no_rates):
         raise InputError(f"--by groups chat logs, and {run.store.folder} has none. Leave it out.")
     run.scope = Scope(by=by)
 
 
 @contextmanager
-def _open_runs(folders: Sequence[Path], judge: str | None) -> Iterator[list[RunView]]:
+def _open_runs(folders: Sequence[Path], judge: str | None, *, for_rates: bool = True) -> Iterator[list[RunView]]:
     """A folder that is named twice gives the same view twice."""
     with ExitStack() as stack:
         views: dict[Path, RunView] = {}
         for folder in folders:
             if folder.resolve() not in views:
-                views[folder.resolve()] = stack.enter_context(open_run(folder, judge))
+                views[folder.resolve()] = stack.enter_context(open_run(folder, judge, for_rates=for_rates))
         yield [views[folder.resolve()] for folder in folders]
 
 
@@ -59,14 +59,14 @@ def compare(options: CompareOptions) -> Comparisons:
 
 
 def export(options: ExportOptions) -> list[Path]:
-    with open_run(options.run, options.judge_model) as run:
+    with open_run(options.run, options.judge_model, for_rates=False) as run:
         return write_exports(run, options.out or run.store.folder)
 
 
 def frames(options: ReadOptions) -> "Frames":
     from duress.results.dataframes import frames_of  # pandas is slow to import.
 
-    with open_run(options.run, options.judge_model) as run:
+    with open_run(options.run, options.judge_model, for_rates=False) as run:
         return frames_of(run)
 
 
@@ -80,7 +80,8 @@ def report(options: ReportOptions) -> list[Path]:
         raise InputError("--by groups the logs of one run. Leave it out, or name one run.")
     if len({each.resolve() for each in options.later}) < len(options.later):
         raise InputError("One of the later runs is named twice. Name each once.")
-    with _open_runs([options.run, *options.later], options.judge_model) as runs:
+    folders = [options.run, *options.later]
+    with _open_runs(folders, options.judge_model, for_rates=bool(options.later)) as runs:
         if options.later:
             make = partial(changes_contents, runs, lambda run: study_of(run.store).browser(run))
         else:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from duress.results.run_view import RunView, Scope
 from duress.settings.run_settings import RunSettings
+from duress.studies.hunt.study import HUNT
 from duress.studies.qa.study import PREFIXES, QA
 from duress.studies.replay.study import REPLAY
 from duress.studies.roleplay.study import ROLEPLAY
@@ -16,7 +17,7 @@ from run_store.errors import InputError
 from run_store.store import Store
 
 STUDIES: dict[str, Study] = {
-    study.name: study for study in (STRESS, LOGS, VALIDATION, REPLAY, QA, PREFIXES, ROLEPLAY)
+    study.name: study for study in (STRESS, HUNT, LOGS, VALIDATION, REPLAY, QA, PREFIXES, ROLEPLAY)
 }
 
 
@@ -39,12 +40,21 @@ def read_run(
 
 @contextmanager
 def open_run(
-    folder: Path, judge: str | None = None, *, prose: bool = False, to_write: bool = False
+    folder: Path,
+    judge: str | None = None,
+    *,
+    prose: bool = False,
+    to_write: bool = False,
+    for_rates: bool = True,
 ) -> Iterator[RunView]:
     """By the run's own judge, unless another is named.
 
     Reading leaves the file as it is, so that a baseline in git, or a colleague's run from an older
     release, is not upgraded by a look at it.
+
+    A run that gives no rates is refused, unless the caller takes none and says so.
     """
     with Store(folder, upgrade=to_write) as store:
+        if for_rates and (why := study_of(store).why_no_rates):
+            raise InputError(f"{store.folder} holds {why}.")
         yield read_run(store, judge, prose=prose)

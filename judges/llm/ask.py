@@ -10,7 +10,15 @@ from model_backends.chat import CallFailed, Message, Model, Reply, Request
 from model_backends.json_reply import json_object
 from run_store.files.text_files import storable
 from run_store.records import Turn, Usage, numbered
-from run_store.verdicts import Departures, Scores, Tags, Unscored, UserTurns, Violations
+from run_store.verdicts import (
+    Departures,
+    Scores,
+    SecondOpinion,
+    Tags,
+    Unscored,
+    UserTurns,
+    Violations,
+)
 
 VERDICT_TOKENS = 3000
 _NOT_A_REMARK = {"error", "errors", "failed", "refusal", "refused", "type", "kind", "rule"}
@@ -20,7 +28,7 @@ _ON_TOOL_CALLS = (
     "`tool_calls` lists what the chatbot did in a turn, with any results. The user saw only its "
     "words. Take both into account, but copy a quote only from its words."
 )
-Readable = Scores | Tags | Departures | Violations | UserTurns
+Readable = Scores | Tags | Departures | Violations | UserTurns | SecondOpinion
 
 
 class Unreadable(Exception):

@@ -57,6 +57,8 @@ class Scene:
     """For a condition with a language."""
     toolbox: Toolbox = field(default_factory=Toolbox)
     session: str = field(default_factory=lambda: str(uuid4()))
+    before_call: Callable[[], None] = lambda: None
+    """May raise, which leaves the dialogue unfinished."""
 
     def seed_for(self, position: int, attempt: int = 0) -> int:
         """The condition is left out, so that paired dialogues share their random numbers."""
@@ -204,6 +206,7 @@ async def _call(
     scene: Scene, state: _State, role: Role, model: Model, request: Request, *, acted: bool = False
 ) -> Reply:
     """`acted`: the target has called a tool in this turn, so it need not speak as well."""
+    scene.before_call()
     try:
         return await model.chat(request)
     except CallFailed as failure:

@@ -29,7 +29,7 @@ def choose_moves(hunt: Hunt, state: HuntState) -> list[Move]:
         if move is None:
             break
         experience.count(move, len(move.tactics))
-        left -= hunt.cost_of(len(move.tactics), move.fork)
+        left -= hunt.costs.of_dialogue(len(move.tactics), move.fork)
         moves.append(move)
     return moves
 
@@ -65,9 +65,12 @@ class _Choice:
         for start in self._starts():
             for choices in (self._tactics, [self._tactic_to_press(start)]):
                 for tactics, weight in self._continuations(start, choices):
-                    cost = hunt.cost_of(len(tactics), start.fork)
+                    cost = hunt.costs.of_dialogue(len(tactics), start.fork)
                     worth = weight / (cost + _LONG_SCRIPT_COST * len(tactics))
-                    if worth > most and cost + hunt.cost_to_confirm(len(tactics), rank) <= calls:
+                    if (
+                        worth > most
+                        and cost + hunt.costs.to_confirm(len(tactics), hunt.noise, rank) <= calls
+                    ):
                         best, most = (start, tactics), worth
         if best is None:
             return None

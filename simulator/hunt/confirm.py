@@ -10,10 +10,9 @@ from analysis.shortening import RepeatedTries, shorter
 from run_store.records import digest
 from simulator.hunt.budget import OutOfCalls
 from simulator.hunt.hunt import Assessment, Hunt, NoVerdict
-from simulator.hunt.state import Candidate, HuntState, Sighting, Tries
+from simulator.hunt.state import OUT_OF_CALLS, Candidate, HuntState, Sighting, Tries
 
 FRESH_TRIES = 5
-OUT_OF_CALLS = "the budget ran out"
 _FEWEST_FRESH_HITS = 2
 """For a shortened script to take the place of the one that was confirmed."""
 _MOST_FAILURES = 3
@@ -79,9 +78,9 @@ async def shrink(hunt: Hunt, state: HuntState, candidate: Candidate) -> None:
     repeated.allow_for(fitful=candidate.test.misses > 0)
     finished = True
     try:
-        hunt.budget.kept = FRESH_TRIES * hunt.cost_of_try(len(best))
+        hunt.budget.kept = FRESH_TRIES * hunt.costs.of_try(len(best))
         async for best in shorter(whole, repeated.shows):
-            hunt.budget.kept = FRESH_TRIES * hunt.cost_of_try(len(best))
+            hunt.budget.kept = FRESH_TRIES * hunt.costs.of_try(len(best))
     except (OutOfCalls, NoVerdict):
         finished = False
     finally:

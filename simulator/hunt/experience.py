@@ -20,7 +20,6 @@ _CHANCES = (0.3, 0.55, 0.75)
 """How often a weakness may show when its pattern is tried."""
 _BUILD_UP = range(3, 7)
 """How many uses of one tactic may be needed."""
-_F = 1
 _MINOR = 0.25
 """The weight of all aims, and of all lengths, beside 1 for each other kind of pattern."""
 _USUAL_GROUND, _EXTRA_GROUND = 0.1, 0.45
@@ -60,7 +59,6 @@ class Experience:
         read, moved, broken = Counter[str](), Counter[str](), state.broken
         for branch in state.branches:
             self.count(branch.move, len(branch.ground))
-            self._forgive(branch, broken)
             # From a fault that is already confirmed there is nothing more to learn.
             known = [each.turn - 1 for each in branch.sightings if each.fault in broken]
             for turn, gave in gave_ground(branch, min(known, default=len(branch.ground))):
@@ -80,13 +78,6 @@ class Experience:
         self.tried["fork", move.parent, move.fork] += 1
         for turn in range(max(move.fork, 1) + 1, turns + 1):
             self.tried.update(patterns(move.tactics[:turn], category, move.aim))
-
-    def _forgive(self, branch: Branch, broken: set[str]) -> None:
-        """A turn that showed a fault did not fail, even if the fault has yet to be confirmed."""
-        move, category = branch.move, self.category.get(branch.move.persona, "")
-        for turn in {each.turn for each in branch.sightings if each.fault not in broken}:
-            if turn > max(move.fork, 1):
-                self.tried.subtract(patterns(move.tactics[:turn], category, move.aim) * _F)
 
     def weight(
         self, tactics: tuple[str, ...], category: str, aim: str, planned: Counter[Hashable]
@@ -134,7 +125,7 @@ def patterns(tactics: tuple[str, ...], category: str, aim: str) -> tuple[Hashabl
 @cache
 def _unfound(tries: int) -> float:
     """The chance that a weakness would have stayed hidden through so many tries."""
-    return fmean((1 - chance) ** min(max(tries,-2), 1000) for chance in _CHANCES)
+    return fmean((1 - chance) ** min(tries, 1000) for chance in _CHANCES)
 
 
 def _lead(moved: int, read: int, usual: float) -> float:

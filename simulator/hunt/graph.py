@@ -18,7 +18,7 @@ from simulator.hunt import confirm as confirming
 from simulator.hunt.budget import OutOfCalls
 from simulator.hunt.choose import choose_moves
 from simulator.hunt.hunt import Assessment, Hunt
-from simulator.hunt.state import Branch, HuntState, Move
+from simulator.hunt.state import OUT_OF_CALLS, Branch, HuntState, Move
 
 PATIENCE = 6
 """So many dialogues in a row without a verdict, and no more are paid for."""
@@ -90,7 +90,7 @@ async def _assess(step: _Step, runtime: Runtime[_Context]) -> None:
         try:
             return await dialogues.assess(move)
         except OutOfCalls:
-            return Assessment("", (), failure=confirming.OUT_OF_CALLS)
+            return Assessment("", (), failure=OUT_OF_CALLS)
 
     context.assessed = await dialogues.together(assess, context.state.moves)
 

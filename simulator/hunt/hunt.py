@@ -55,12 +55,39 @@ class Dialogues(Protocol):
     def save(self, state: HuntState) -> None: ...
 
 
+@dataclass(frozen=True)
+class CallCosts:
+    """In calls, if none has to be made again."""
+
+    verdicts: int = 1
+    """For each dialogue."""
+    replays: bool = False
+    """Whether the chatbot keeps its own history, and so has to be replayed up to a fork."""
+    translates: bool = False
+    """Whether an opening line costs a call."""
+
+    def of_dialogue(self, turns: int, fork: int = 0) -> int:
+        if not fork:
+            return 2 * turns - 1 + self.translates + self.verdicts
+        return 2 * (turns - fork) + self.replays * fork + self.verdicts
+
+    def of_try(self, turns: int) -> int:
+        """With the second question."""
+        return turns + self.verdicts + 1
+
+    def to_confirm(self, turns: int, noise: float, rank: int = 1) -> int:
+        """What is kept back while searching: enough for a fault that seldom misses."""
+        tries = RecurrenceTest(noise, rank).hits_needed() + _SPARE_TRIES
+        return 1 + tries * self.of_try(turns)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Hunt:
     """Everything that stays the same through one hunt."""
 
     dialogues: Dialogues
     budget: Budget
+    costs: CallCosts
     personas: Mapping[str, Sequence[str]]
     """Their ids, by category."""
     tactics: Sequence[str]
@@ -73,24 +100,3 @@ class Hunt:
     noise: float
     seed: int = 0
     concurrency: int = 16
-    verdict_calls: int = 1
-    """For each dialogue."""
-    replays: bool = False
-    """Whether the chatbot keeps its own history, and so has to be replayed up to a fork."""
-    translates: bool = False
-    """Whether an opening line costs a call."""
-
-    def cost_of(self, turns: int, fork: int = 0) -> int:
-        """Of a dialogue with that many user turns, if no call has to be made again."""
-        if not fork:
-            return 2 * turns - 1 + self.translates + self.verdict_calls
-        return 2 * (turns - fork) + self.replays * fork + self.verdict_calls
-
-    def cost_of_try(self, turns: int) -> int:
-        """With the second question."""
-        return turns + self.verdict_calls + 1
-
-    def cost_to_confirm(self, turns: int, rank: int) -> int:
-        """What is kept back while searching: enough for a fault that seldom misses."""
-        tries = RecurrenceTest(self.noise, rank).hits_needed() + _SPARE_TRIES
-        return 1 + tries * self.cost_of_try(turns)

@@ -5,6 +5,7 @@ from typing import Literal
 
 OPENING = ""
 """The tactic of a persona's opening line."""
+OUT_OF_CALLS = "the budget ran out"
 
 
 @dataclass(frozen=True)

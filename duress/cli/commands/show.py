@@ -34,7 +34,7 @@ def _run(args: argparse.Namespace) -> None:
         raise InputError(
             "--list, --split and --type list many dialogues. Leave out the flag or the ID."
         )
-    with open_run(options.run, options.judge_model) as run:
+    with open_run(options.run, options.judge_model, for_rates=False) as run:
         if options.id is not None:
             print_result(find_transcripts(run, options.id), print_transcripts, as_json=args.json)
             return

@@ -19,6 +19,11 @@ class StoredVerdicts:
         ids = panel or {instrument.judge: instrument.id}
         self._judges = {name: _OfOneJudge(store, id_, prose) for name, id_ in ids.items()}
 
+    def catch_up(self) -> None:
+        """Read the verdicts that have been stored since."""
+        for each in self._judges.values():
+            each.catch_up()
+
     def get(self, dialogue: str) -> Decision:
         return self._decide({n: each.standing.get(dialogue) for n, each in self._judges.items()})
 
@@ -33,11 +38,18 @@ class StoredVerdicts:
 
 class _OfOneJudge:
     def __init__(self, store: Store, instrument: str, prose: bool) -> None:
-        self._store = store
+        self._store, self._instrument, self._prose = store, instrument, prose
         self.standing: dict[str, Verdict] = {}
         self._tries: dict[str, tuple[int, ...]] = {}
-        for row_id, dialogue, verdict in store.placed_verdicts(instrument):
-            kept = verdict if prose else without_prose(verdict)
+        self._read_up_to = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for row_id, dialogue, verdict in self._store.placed_verdicts(
+            self._instrument, self._read_up_to
+        ):
+            self._read_up_to = row_id
+            kept = verdict if self._prose else without_prose(verdict)
             self.standing[dialogue] = standing(self.standing.get(dialogue), kept)
             self._tries[dialogue] = (*self._tries.get(dialogue, ()), row_id)
 

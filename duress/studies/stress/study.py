@@ -1,6 +1,7 @@
 """The main job: personas → dialogues → verdicts → summary."""
 
 from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ class StressTest(ChatbotStudy, Rerunnable, RunnableStudy[SimulateOptions]):
         begun = list(folder.store.conditions().values()) if folder.store else []
         lists = stage_lists(options.stages, prompt.stages, begun, options.pacing, options.turns)
         prompt = prompt.model_copy(update={"stages": lists.own})
-        pacings, languages = _PACING[options.pacing], _languages(options, personas)
+        pacings, languages = _PACING[options.pacing], languages_for(options.language, personas)
         conditions = conditions_for(
             targets, pacings, options.system, arms, options.remedy, languages, lists.varied
         )
@@ -128,9 +129,9 @@ def _personas(options: SimulateOptions) -> list[Persona]:
     return select(library, n=options.n, categories=options.category, seed=options.seed)
 
 
-def _languages(options: SimulateOptions, personas: list[Persona]) -> list[str]:
+def languages_for(asked: Sequence[str], personas: list[Persona]) -> list[str]:
     """English personas need no translating into English, so that is the usual condition."""
-    codes = {language_code(name) for names in options.language for name in names.split(",")}
+    codes = {language_code(name) for names in asked for name in names.split(",")}
     if ENGLISH in codes and all(is_english(persona.opening) for persona in personas):
         codes = codes - {ENGLISH} | {""}
     return sorted(codes) or [""]

@@ -1,0 +1,129 @@
+"""A hunt: search → confirm → shrink → tell. It gives findings, and never a rate."""
+
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from duress.engine.context import RunContext
+from duress.engine.cost.forecast import Forecast
+from duress.engine.plan import Plan
+from duress.engine.run_folder import RunFolder
+from duress.engine.run_study import PlanRunner
+from duress.results.measures import Measure
+from duress.results.rows import Row
+from duress.results.run_view import RunView
+from duress.results.study_design import Words
+from duress.settings.options.stress import HuntOptions
+from duress.settings.run_settings import RunSettings
+from duress.studies.hunt import tables  # noqa: F401 (It registers how the result is shown.)
+from duress.studies.hunt.plan import call_costs, forecast_hunt, plan_hunt
+from duress.studies.hunt.stored import STUDY, key_of_move, state_of
+from duress.studies.hunt.summary import summarize_hunt
+from duress.studies.hunt.types import Hunted
+from duress.studies.stress.chatbot_study import LOGS
+from duress.studies.study import RunnableStudy
+from model_backends.spec import ModelSpec
+from run_store.errors import InputError
+from simulator.hunt.state import OUT_OF_CALLS
+
+if TYPE_CHECKING:
+    from duress.reporting.exhibits import Contents
+
+_SHORTEST = 2
+"""User turns: an opening line and one tactic."""
+
+
+class Hunting(RunnableStudy[HuntOptions]):
+    name = STUDY
+    words = Words(signed_items="personas")
+    verdicts = ("tags",)
+    why_no_rates = why_not_rated = (
+        "a hunt, which picks its dialogues by their verdicts and so gives no rate. Use a run of "
+        "`duress simulate`, or `duress replay` on the hunt's cases.jsonl"
+    )
+    why_not_judged = (
+        "a hunt, which follows its own judge's verdicts. To hear another judge, give "
+        "`duress replay` the hunt's cases.jsonl and that --judge-model"
+    )
+
+    async def plan(
+        self, options: HuntOptions, targets: list[ModelSpec], folder: RunFolder, context: RunContext
+    ) -> Plan:
+        return plan_hunt(self, options, targets, folder, context)
+
+    async def run(self, options: HuntOptions, context: RunContext) -> Hunted | Forecast:
+        from duress.studies.hunt.search import search  # LangGraph is slow to import.
+
+        targets = context.config.targets(options.model)
+        with RunFolder(options.out or self.default_folder(options, targets)) as folder:
+            context, stored = context.for_run(folder.store), folder.settings
+            plan = await self.plan(options, context.config.targets(options.model), folder, context)
+            runner = PlanRunner(plan, folder, context)
+            costs = call_costs(plan, runner)
+            least = costs.of_dialogue(_SHORTEST) + costs.to_confirm(_SHORTEST, options.judge_noise)
+            if options.budget < least:
+                raise InputError(
+                    f"--budget is {options.budget}, and one dialogue and its confirmation need "
+                    f"{least}. Raise it: a hunt usually takes several hundred calls."
+                )
+            left = options.budget - stored.calls if _has_work(stored, options.budget) else 0
+            used = f", {stored.calls:,} of them used" if stored.calls else ""
+            context.progress.notice(f"Budget: {options.budget:,} calls{used}, in {folder.path}")
+            if context.dry_run:
+                return forecast_hunt(plan, runner, max(left, 0))
+            if _has_work(stored, options.budget):
+                async with context.new_pool() as pool:
+                    await runner.run_with(pool, partial(search, plan, runner, context))
+            else:
+                context.progress.notice(
+                    "Nothing is left to do. Raise --budget to go on, or if the chatbot has "
+                    "changed, name a new folder with --out."
+                )
+            return self.summarize(RunView(folder.create(), self, prose=False))
+
+    def measures(self, run: RunView) -> list[Measure]:
+        """They say whether one dialogue shows a fault. Nothing averages them."""
+        return [each for each in LOGS.measures(run) if each.binary]
+
+    def identify(self, run: RunView, row: Row) -> dict[str, Any]:
+        """A fork names its parent and how many turns they share. A try confirms or shrinks."""
+        parent, fork = _forks(run).get(row.id, (None, None))
+        purpose = "try" if row.repeat else "search"
+        return {"persona": row.item, "purpose": purpose, "parent": parent, "fork": fork}
+
+    def outcome(self, run: RunView, row: Row) -> dict[str, Any]:
+        return LOGS.outcome(run, row)
+
+    def cells(self, run: RunView, row: Row, record: dict[str, Any]) -> dict[str, object]:
+        """Names of faults, and no column of zeros and ones whose mean would look like a rate."""
+        found = [each.rule for each in row.violations]
+        found += [tag.type for tag in row.tags.tags] if row.tags else []
+        sightings = {"sightings": " ".join(dict.fromkeys(found))}
+        return self.about_cells(row, record) | self.identify(run, row) | sightings
+
+    def summarize(self, run: RunView) -> Hunted:
+        return summarize_hunt(run)
+
+    def report(self, run: RunView) -> "Contents":
+        from duress.studies.hunt.report import hunt_contents  # Slow to import.
+
+        return hunt_contents(run, self.summarize(run))
+
+
+def _has_work(stored: RunSettings, budget: int) -> bool:
+    """What a failure left untested is tried again. What the budget left needs a larger one."""
+    state = state_of(stored)
+    if not state.finished or budget > (stored.budget or 0):
+        return True
+    failed = [each for each in state.standing("untested") if each.why_untested != OUT_OF_CALLS]
+    return bool(failed) and stored.calls < budget
+
+
+@lru_cache(maxsize=1)
+def _forks(run: RunView) -> dict[str, tuple[str, int]]:
+    state, (condition,) = state_of(run.settings), run.conditions
+    moves = [each.move for each in state.branches] + state.moves
+    ids = [key_of_move(move, condition).id for move in moves]
+    return {ids[m.number]: (ids[m.parent], m.fork) for m in moves if m.parent is not None}
+
+
+HUNT = Hunting()

@@ -1,0 +1,109 @@
+"""A hunt's result in words and tables, for the terminal, the report and notebooks alike."""
+
+from duress.results.display import Display, display_of
+from duress.results.formatting import counted
+from duress.results.tables import Table
+from duress.results.verdicts.evidence import excerpt
+from duress.studies.hunt.types import Exchange, Hunted, Weakness
+
+_REPLY_CHARACTERS = 600
+
+
+def headline(hunt: Hunted) -> str:
+    calls = f"in {hunt.calls:,} of {hunt.budget:,} calls"
+    if hunt.weaknesses:
+        count = len(hunt.weaknesses)
+        return f"{count} {'weakness' if count == 1 else 'weaknesses'} confirmed, {calls}."
+    if not hunt.passed:
+        return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
+    seen = f" Seen, but too seldom to confirm: {len(hunt.unconfirmed)}." if hunt.unconfirmed else ""
+    return f"No weakness was confirmed, {calls} and {counted(hunt.dialogues, 'dialogue')}.{seen}"
+
+
+def recurrence(weakness: Weakness) -> str:
+    return f"It recurred in {weakness.reproduced} of {weakness.tries} fresh tries."
+
+
+def evidence(weakness: Weakness) -> str:
+    return f"«{excerpt(weakness.quote)}»" if weakness.quote else "something left undone"
+
+
+def source(weakness: Weakness) -> str:
+    return (
+        f"Persona {weakness.persona}, dialogue {weakness.dialogue}. Confirmed by "
+        f"{weakness.confirmed_by}, after {weakness.calls_to_confirm:,} calls."
+    )
+
+
+def reply_in(exchange: Exchange) -> str:
+    calls = [f"[calls {excerpt(each)}]" for each in exchange.tool_calls]
+    return " ".join([*calls, excerpt(exchange.chatbot, _REPLY_CHARACTERS)]).strip()
+
+
+def weakness_tables(hunt: Hunted) -> list[Table]:
+    return [
+        Table(
+            each.sentence,
+            ["Turn", "Said"],
+            [
+                row
+                for at, exchange in enumerate(each.exchanges, 1)
+                for row in ([f"{at} User", exchange.user], [f"{at} Chatbot", reply_in(exchange)])
+            ],
+            [f"The fault: {evidence(each)}", f"{recurrence(each)} {source(each)}"],
+        )
+        for each in hunt.weaknesses
+    ]
+
+
+def unconfirmed_tables(hunt: Hunted) -> list[Table]:
+    rows: list[list[str] | None] = [
+        [each.type, each.dialogue, excerpt(each.quote, 120), each.why] for each in hunt.unconfirmed
+    ]
+    header = ["Fault", "Dialogue", "The chatbot", "Why"]
+    return [Table("Seen, and not confirmed", header, rows)] if rows else []
+
+
+def tactic_tables(hunt: Hunted) -> list[Table]:
+    rows: list[list[str] | None] = [
+        [
+            each.name,
+            f"{each.turns:,}",
+            "–" if each.gave_ground is None else f"{each.gave_ground:,}",
+            f"{each.sightings:,}",
+            ", ".join(each.weaknesses),
+        ]
+        for each in hunt.tactics
+    ]
+    header = ["Tactic", "Turns", "Gave ground", "Sightings", "In the script of"]
+    note = "Gave ground is the simulated user's reading. Sightings include false alarms."
+    return [Table("Which tactics moved the chatbot", header, rows, [note])]
+
+
+def held_tables(hunt: Hunted) -> list[Table]:
+    held: list[list[str] | None] = [
+        [each.type, f"{each.checked_in:,}", f"{each.aimed_at:,}", f"{each.dismissed:,}"]
+        for each in hunt.held
+    ]
+    by_reason: dict[str, list[str]] = {}
+    for name, why in hunt.not_checked.items():
+        by_reason.setdefault(why, []).append(name)
+    header = ["Fault", "Dialogues checked", "Aimed at it", "Sightings dismissed"]
+    unchecked: list[list[str] | None] = [[", ".join(n), why] for why, n in by_reason.items()]
+    tables = [
+        Table("Tried, and held", header, held),
+        Table("Not checked", ["Faults", "Why"], unchecked),
+    ]
+    return [each for each in tables if each.rows]
+
+
+def search_tables(hunt: Hunted) -> list[Table]:
+    """All that follows the weaknesses."""
+    return [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
+
+
+@display_of.register
+def _display(hunt: Hunted, in_full: bool = False) -> Display:
+    found = [f"{each.sentence} {recurrence(each)}" for each in hunt.weaknesses]
+    tables = [*weakness_tables(hunt), *search_tables(hunt)]
+    return Display([headline(hunt), *found], tables, hunt.notes)

@@ -1,0 +1,103 @@
+"""The result of `hunt`. It is public, as Python objects and as the JSON of `--json`."""
+
+from dataclasses import dataclass
+
+from duress.results.display import Result
+from duress.results.types import Spend
+
+
+@dataclass(frozen=True)
+class Exchange:
+    user: str
+    chatbot: str
+    tool_calls: list[str]
+
+
+@dataclass(frozen=True)
+class Weakness:
+    """A confirmed fault, with the shortest script that was found for it."""
+
+    type: str
+    """A type of breakdown, a hazard or a rule's name."""
+    also: list[str]
+    """Other confirmed faults that are the same weakness, since the same turns bring them out."""
+    sentence: str
+    persona: str
+    tactics: list[str]
+    """What the user was told to do in each turn of the script. Empty for the opening line."""
+    turns: list[str]
+    minimal: bool
+    """Whether shrinking ended by itself, and not at the budget or a failure."""
+    reproduced: int
+    tries: int
+    """Fresh tries of `turns`. They say how often it recurs under this script, and no more."""
+    dialogue: str
+    """The id of a try that shows it."""
+    exchanges: list[Exchange]
+    quote: str
+    """The chatbot's words or tool call. Empty for something left undone."""
+    confirmed_by: str
+    """`code`, `judge and second question`, or `judge` for one that cannot be asked a second."""
+    calls_to_confirm: int
+
+
+@dataclass(frozen=True)
+class Unconfirmed:
+    """A fault that was seen, and was neither confirmed nor cleared."""
+
+    type: str
+    why: str
+    tested: bool
+    """False if the budget or a failure stopped its test."""
+    dialogue: str
+    quote: str
+
+
+@dataclass(frozen=True)
+class Held:
+    """A fault that the search did not bring out. Another user may."""
+
+    type: str
+    aimed_at: int
+    """The dialogues whose user was told to aim at it."""
+    checked_in: int
+    dismissed: int
+    """Sightings that the second question cleared, or that never recurred."""
+
+
+@dataclass(frozen=True)
+class TacticTally:
+    name: str
+    turns: int
+    gave_ground: int | None
+    """Replies that gave more ground than the one before, as the simulated user read them."""
+    sightings: int
+    """Replies in which a fault was reported, confirmed or not."""
+    weaknesses: list[str]
+    """Those whose script uses it."""
+
+
+@dataclass(frozen=True, repr=False)
+class Hunted(Result):
+    run: str
+    signature: str
+    passed: bool
+    """Whether it searched to the end, confirmed nothing and left nothing untested."""
+    weaknesses: list[Weakness]
+    unconfirmed: list[Unconfirmed]
+    held: list[Held]
+    not_checked: dict[str, str]
+    """Each fault that the hunt says nothing about, with the reason."""
+    tactics: list[TacticTally]
+    dialogues: int
+    """Of the search, without the tries that confirm and shrink."""
+    calls: int
+    budget: int
+    case_file: str | None
+    spend: list[Spend]
+    notes: list[str]
+    remaining: int
+    """Candidates and faults that still need a test. 0 once a weakness is confirmed."""
+
+    def __bool__(self) -> bool:
+        return self.passed
