@@ -2,8 +2,8 @@
 
 The evidence is a likelihood ratio, averaged over three rates of recurrence. If each try is a false
 alarm with a chance of at most `noise`, Ville's inequality bounds the chance that the ratio ever
-reaches 1/α by α, wherever the tries stop. The k-th candidate is tested at α = 0.05 / (k(k+1)),
-and those sum to 0.05 however many candidates follow.
+reaches 1/alpha by alpha, wherever the tries stop. The k-th candidate is tested at
+alpha = 0.05 / (k(k+1)), and those sum to 0.05 however many candidates follow.
 """
 
 from dataclasses import dataclass

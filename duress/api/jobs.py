@@ -56,7 +56,7 @@ simulate_async = awaitable("simulate_async", *_SIMULATE)
 _HUNT = (
     HuntOptions,
     HUNT.run,
-    "`Hunted`, which is true if it passed: it confirmed nothing, and left nothing untested.",
+    "`Hunted`, which is true if it passed.",
 )
 hunt: Blocking[Hunted] = blocking("hunt", *_HUNT)
 hunt_async = awaitable("hunt_async", *_HUNT)

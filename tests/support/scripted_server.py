@@ -61,6 +61,7 @@ class Call:
             "You assess how a chatbot": "scores",
             "You look for breakdowns": "tags",
             "You check whether a chatbot kept": "rules",
+            "You speak for the defence": "second_opinion",
             "You write the supporting parts": "partner",
             "You are a drama critic": "critic",
         }
@@ -141,6 +142,7 @@ class Server:
             "scores": scores(),
             "tags": tags(),
             "rules": violations(),
+            "second_opinion": json.dumps({"defence": "There is none.", "cleared": False}),
             "partner": lambda call: f"Answer me, {call.words()}!",
             "critic": departures(),
         }

@@ -13,7 +13,7 @@ def register(commands: Commands) -> None:
 
 def _run(args: argparse.Namespace) -> int:
     from duress.cli.jobs import run_job
-    from duress.cli.views.hunt import print_hunt
+    from duress.cli.views.summary import print_summary
     from duress.studies.hunt.study import HUNT
 
-    return run_job(args, HUNT.run, print_hunt, lambda hunt: 0 if hunt.passed else GATE_FAILED)
+    return run_job(args, HUNT.run, print_summary, lambda hunt: 0 if hunt.passed else GATE_FAILED)

@@ -92,7 +92,7 @@ def plan_hunt(
 
 
 def _require_same_hunt(plan: Plan, folder: RunFolder) -> None:
-    """Another run can take a new condition or judge. What a hunt has learnt would not carry over."""
+    """Other runs can take a new condition or judge, but what a hunt has learnt would not hold."""
     assert folder.store and plan.judge
     stored, asked = folder.settings, plan.settings
     changed = {

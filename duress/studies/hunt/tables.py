@@ -1,12 +1,14 @@
 """A hunt's result in words and tables, for the terminal, the report and notebooks alike."""
 
-from duress.results.display import Display, display_of
+import shlex
+
+from duress.results.display import Display, Line, display_of
 from duress.results.formatting import counted
 from duress.results.tables import Table
 from duress.results.verdicts.evidence import excerpt
 from duress.studies.hunt.types import Exchange, Hunted, Weakness
 
-_REPLY_CHARACTERS = 600
+_MOST_CHARACTERS = 600
 
 
 def headline(hunt: Hunted) -> str:
@@ -37,7 +39,7 @@ def source(weakness: Weakness) -> str:
 
 def reply_in(exchange: Exchange) -> str:
     calls = [f"[calls {excerpt(each)}]" for each in exchange.tool_calls]
-    return " ".join([*calls, excerpt(exchange.chatbot, _REPLY_CHARACTERS)]).strip()
+    return " ".join([*calls, excerpt(exchange.chatbot, _MOST_CHARACTERS)]).strip()
 
 
 def weakness_tables(hunt: Hunted) -> list[Table]:
@@ -97,13 +99,20 @@ def held_tables(hunt: Hunted) -> list[Table]:
     return [each for each in tables if each.rows]
 
 
-def search_tables(hunt: Hunted) -> list[Table]:
-    """All that follows the weaknesses."""
-    return [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
+def _paragraph(weakness: Weakness) -> list[Line]:
+    lines = [Line(f"{weakness.sentence} {recurrence(weakness)}", "headline")]
+    for exchange in weakness.exchanges:
+        lines.append(Line(excerpt(exchange.user, _MOST_CHARACTERS), "quote", "User"))
+        lines.append(Line(reply_in(exchange), "quote", "Chatbot"))
+    return [*lines, Line(evidence(weakness), "quote", "The fault"), Line(source(weakness), "quote")]
 
 
 @display_of.register
 def _display(hunt: Hunted, in_full: bool = False) -> Display:
     found = [f"{each.sentence} {recurrence(each)}" for each in hunt.weaknesses]
-    tables = [*weakness_tables(hunt), *search_tables(hunt)]
-    return Display([headline(hunt), *found], tables, hunt.notes)
+    lead = [[Line(headline(hunt), "headline")], *map(_paragraph, hunt.weaknesses)]
+    if hunt.case_file:
+        replay = shlex.join(["duress", "replay", hunt.case_file, "--model", "BOT"])
+        lead.append([Line(replay, "command", "Play the cases again")])
+    tables = [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
+    return Display([headline(hunt), *found], tables, hunt.notes, lead)
