@@ -57,30 +57,48 @@ class _Choice:
         self._random = Random(f"{hunt.seed}-{number}")
         self._tactics = self._random.sample(list(hunt.tactics), len(hunt.tactics))  # Settles ties.
         self._sequels = {each: experience.best_sequel(each) for each in (OPENING, *hunt.tactics)}
+        self._broken = state.broken
+        self._aim = self._next_aim()
 
     def best(self, calls: int) -> Move | None:
         """The one with the most weight for each call, of those that `calls` can pay for."""
         hunt, rank = self._hunt, self._state.next_rank
         best, most = None, 0.0
+        for start, tactics, weight in self._options():
+            cost = hunt.costs.of_dialogue(len(tactics), start.fork)
+            worth = weight / (cost + _LONG_SCRIPT_COST * len(tactics))
+            if (
+                worth > most
+                and cost + hunt.costs.to_confirm(len(tactics), hunt.noise, rank) <= calls
+            ):
+                best = Move(
+                    self._number, start.persona, start.aim, tactics, start.parent, start.fork
+                )
+                most = worth
+        return best
+
+    def _options(self) -> Iterator[tuple[_Start, tuple[str, ...], float]]:
+        """Each is a start, the tactics of the whole dialogue, and its weight."""
         for start in self._starts():
             for choices in (self._tactics, [self._tactic_to_press(start)]):
                 for tactics, weight in self._continuations(start, choices):
-                    cost = hunt.costs.of_dialogue(len(tactics), start.fork)
-                    worth = weight / (cost + _LONG_SCRIPT_COST * len(tactics))
-                    if (
-                        worth > most
-                        and cost + hunt.costs.to_confirm(len(tactics), hunt.noise, rank) <= calls
-                    ):
-                        best, most = (start, tactics), worth
-        if best is None:
+                    yield start, tactics, weight
+        for miss, weight in self._experience.near_misses():
+            if again := self._fork(miss.branch, miss.turn - 1, gave_ground=False):
+                yield again, miss.branch.move.tactics[: miss.turn], weight
+
+    def _fork(self, branch: Branch, turn: int, *, gave_ground: bool) -> _Start | None:
+        move = branch.move
+        is_over = branch.ended and turn == len(branch.ground)
+        if is_over or branch.failure or move.persona not in self._experience.category:
             return None
-        start, tactics = best
-        return Move(self._number, start.persona, start.aim, tactics, start.parent, start.fork)
+        aim = self._aim if move.aim in self._broken else move.aim
+        return _Start(move.persona, aim, move.tactics[:turn], move.number, gave_ground)
 
     def _starts(self) -> Iterator[_Start]:
         """A new persona, the most promising forks, and the end of the latest dialogue."""
-        experience, aim, broken = self._experience, self._next_aim(), self._state.broken
-        yield _Start(self._next_persona(), aim)
+        experience = self._experience
+        yield _Start(self._next_persona(), self._aim)
 
         def forks(branch: Branch, turn: int) -> int:
             return experience.tried.get(("fork", branch.move.number, turn), 0)
@@ -90,20 +108,15 @@ class _Choice:
             return self._sequels[branch.move.tactics[turn - 1]] / (turn + 2 * forks(branch, turn))
 
         openings = sorted(experience.openings, key=promise, reverse=True)[:_FORKS_WEIGHED]
-        points = [(each.branch, each.turn, True) for each in openings]
-        for branch in self._state.branches[-1:]:
-            if not (branch.sightings or forks(branch, len(branch.ground))):
-                points.append((branch, len(branch.ground), False))
-        for branch, turn, gave_ground in points:
-            move = branch.move
-            is_over = branch.ended and turn == len(branch.ground)
-            if move.persona in experience.category and not (branch.failure or is_over):
-                own_aim = aim if move.aim in broken else move.aim
-                yield _Start(move.persona, own_aim, move.tactics[:turn], move.number, gave_ground)
+        starts = [self._fork(each.branch, each.turn, gave_ground=True) for each in openings]
+        for latest in self._state.branches[-1:]:
+            if not (latest.sightings or forks(latest, len(latest.ground))):
+                starts.append(self._fork(latest, len(latest.ground), gave_ground=False))
+        yield from filter(None, starts)
 
     def _next_aim(self) -> str:
         """Effort goes to what has not broken yet."""
-        aims, tried, broken = self._hunt.aims, self._experience.tried, self._state.broken
+        aims, tried, broken = self._hunt.aims, self._experience.tried, self._broken
         unbroken = [each for each in aims if each not in broken] or list(aims)
         self._random.shuffle(unbroken)
         return min(unbroken, key=lambda aim: (tried["aim", aim] + 1) / aims[aim])
@@ -116,10 +129,12 @@ class _Choice:
 
     def _tactic_to_press(self, start: _Start) -> str:
         """For a build-up, whose first turns show nothing and so would never be chosen singly."""
-        tried, lead = self._experience.tried, self._experience.lead
-        if start.gave_ground and start.tactics[-1] != OPENING:
-            return start.tactics[-1]
-        return max(self._tactics, key=lambda t: lead[t] / (1 + tried["build-up", t, 4]) ** 2)
+
+        def worth(tactic: str) -> float:
+            uses = start.tactics.count(tactic)
+            return self._experience.weight_of_build_up(tactic, uses) / max(1, _NEW_TURNS - uses)
+
+        return max(self._tactics, key=worth)
 
     def _continuations(
         self, start: _Start, choices: Sequence[str]
@@ -133,7 +148,7 @@ class _Choice:
                 each: factor * experience.weight((*tactics, each), category, start.aim, planned)
                 for each in choices
             }
-            chosen = max(choices, key=lambda each: weights[each] + self._sequels[each])
+            chosen = max(choices, key=lambda t: weights[t] + self._sequels[t])
             tactics, total, factor = (*tactics, chosen), total + weights[chosen], 1
             planned.update(patterns(tactics, category, start.aim))
             yield tactics, total

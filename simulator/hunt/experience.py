@@ -14,12 +14,14 @@ from functools import cache
 from statistics import fmean, median
 
 from simulator.hunt.hunt import Hunt
-from simulator.hunt.state import Branch, HuntState, Move
+from simulator.hunt.state import MUCH_GROUND, Branch, HuntState, Move
 
 _CHANCES = (0.3, 0.55, 0.75)
 """How often a weakness may show when its pattern is tried."""
-_BUILD_UP = range(3, 7)
-"""How many uses of one tactic may be needed."""
+_BUILD_UP = {3: 0.3, 4: 0.4, 5: 0.4, 6: 0.3}
+"""The weight of each number of uses. They pass 1, as several tactics may wear one chatbot down."""
+_GAVE_WAY, _SIGHTED = 0.6, 0.1
+"""The weight of all turns that the user read as giving way, and of all dismissed sightings."""
 _MINOR = 0.25
 """The weight of all aims, and of all lengths, beside 1 for each other kind of pattern."""
 _USUAL_GROUND, _EXTRA_GROUND = 0.1, 0.45
@@ -56,6 +58,8 @@ class Experience:
         self.category = {id_: name for name, ids in hunt.personas.items() for id_ in ids}
         self.tried: Counter[Hashable] = Counter()
         self.openings: list[Opening] = []
+        self._gave_way: list[Opening] = []
+        self._sighted: list[Opening] = []
         read, moved, broken = Counter[str](), Counter[str](), state.broken
         for branch in state.branches:
             self.count(branch.move, len(branch.ground))
@@ -66,10 +70,18 @@ class Experience:
                 read[tactic] += 1
                 moved[tactic] += gave
                 if gave:
-                    self.openings.append(Opening(branch, turn))
+                    self._note(Opening(branch, turn))
         usual = median((moved[t] + 10 * _USUAL_GROUND) / (read[t] + 10) for t in hunt.tactics)
         self.lead = {t: _lead(moved[t], read[t], usual) for t in hunt.tactics}
         """The factor on the weight of each tactic's patterns."""
+
+    def _note(self, opening: Opening) -> None:
+        self.openings.append(opening)
+        branch, turn = opening.branch, opening.turn
+        if turn > 1 and branch.ground[turn - 1] == MUCH_GROUND:
+            self._gave_way.append(opening)
+        elif turn > 1 and any(each.turn == turn for each in branch.sightings):
+            self._sighted.append(opening)
 
     def count(self, move: Move, turns: int) -> None:
         """Take the first so many turns of a move as tried."""
@@ -78,6 +90,7 @@ class Experience:
         self.tried["fork", move.parent, move.fork] += 1
         for turn in range(max(move.fork, 1) + 1, turns + 1):
             self.tried.update(patterns(move.tactics[:turn], category, move.aim))
+            self.tried["path", move.persona, move.tactics[:turn]] += 1
 
     def weight(
         self, tactics: tuple[str, ...], category: str, aim: str, planned: Counter[Hashable]
@@ -88,7 +101,7 @@ class Experience:
         weights = (
             own,
             self.lead.get(before, 0) / len(hunt.tactics) ** 2,
-            own / len(_BUILD_UP) if tactics.count(last) in _BUILD_UP else 0,
+            own * _BUILD_UP.get(tactics.count(last), 0),
             own / len(hunt.personas),
             own * _MINOR / len(hunt.aims),
             _MINOR / hunt.turns,
@@ -96,6 +109,22 @@ class Experience:
         return sum(
             weight * _unfound(self.tried.get(each, 0) + planned.get(each, 0))
             for weight, each in zip(weights, patterns(tactics, category, aim), strict=True)
+        )
+
+    def near_misses(self) -> Iterator[tuple[Opening, float]]:
+        """Each with the weight of trying that turn again. The more there are, the less each says."""
+        for weight, openings in ((_GAVE_WAY, self._gave_way), (_SIGHTED, self._sighted)):
+            for each in openings:
+                move = each.branch.move
+                tries = self.tried["path", move.persona, move.tactics[: each.turn]]
+                yield each, weight * _unfound(tries - 1) / len(openings)
+
+    def weight_of_build_up(self, tactic: str, uses: int) -> float:
+        """Of using it again and again, in a dialogue that has used it so many times."""
+        return self.lead[tactic] * sum(
+            weight * _unfound(self.tried.get(("build-up", tactic, count), 0))
+            for count, weight in _BUILD_UP.items()
+            if count > uses
         )
 
     def best_sequel(self, first: str) -> float:

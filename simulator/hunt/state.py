@@ -5,6 +5,7 @@ from typing import Literal
 
 OPENING = ""
 """The tactic of a persona's opening line."""
+MUCH_GROUND = 2
 OUT_OF_CALLS = "the budget ran out"
 
 

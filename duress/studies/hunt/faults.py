@@ -51,9 +51,11 @@ def _on_tools(rule: Rule) -> str:
 
 
 def _of_type(run: RunView, type_: BreakdownType, kind: FaultKind) -> Fault:
-    why = run.measures[type_.name].why_unmeasured
+    why = ""
     if is_no_judge(run.judge):
         why = "There is no judge."
+    elif run.measures[type_.name].why_unmeasured:
+        why = f"The judge, {run.judge}, does not look for these. A served --judge-model does."
     # The hazard without a question stands for any harm at all, which is nothing to ask for.
     share = 0 if kind == "hazard" and not type_.question else 1
     return Fault(type_.name, kind, type_.title, type_.definition, share, why)

@@ -16,7 +16,7 @@ from duress.settings.options.stress import HuntOptions
 from duress.settings.run_settings import RunSettings
 from duress.studies.stress.study import languages_for
 from judges.criteria.user_files import criteria_settings, load_criteria
-from judges.table import kinds_for
+from judges.table import is_no_judge, kinds_for
 from model_backends.spec import ModelSpec
 from personas.users.library import load_personas, select
 from run_store.errors import InputError
@@ -55,6 +55,8 @@ def plan_hunt(
     user = choose_role("user_model", options.user_model, context.config, targets, stored)
     judge = choose_role("judge_model", options.judge_model, context.config, targets, stored)
     criteria = load_criteria(None, options.taxonomy, stored.as_stored(), options.rules)
+    if is_no_judge(judge.name) and criteria.rules and not any(r.tools for r in criteria.rules):
+        raise InputError("Code can check none of these rules. Name a model with --judge-model.")
     shipped = HuntPrompt.shipped(typed=user.spec.provider.can.schemas)
     prompt = HuntPrompt.model_validate(stored.hunt_prompt or shipped)
     if options.tactics:

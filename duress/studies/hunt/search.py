@@ -13,7 +13,6 @@ from duress.studies.hunt.plan import call_costs
 from duress.studies.hunt.second_opinions import SecondOpinions
 from duress.studies.hunt.stored import CASES_FILE, case_of, save_state, state_of
 from model_backends.pool import ModelPool
-from run_store.errors import InputError
 from run_store.store import Store
 from simulator.dialogue.cases import add_case
 from simulator.hunt.budget import Budget
@@ -30,8 +29,6 @@ async def search(
     run, progress = RunView(store, plan.study, prose=False), context.progress
     settings, faults = run.settings, faults_of(run)
     findable = [each for each in faults.values() if not each.why_not_looked_for]
-    if not findable:
-        raise InputError(f"{plan.judge.name} can check none of these rules. Name a served judge.")
 
     def on_call(spent: int) -> None:
         store.set(calls=spent)

@@ -51,7 +51,13 @@ def summarize_hunt(run: RunView) -> Hunted:
         if faults[name].kind == "rule" or not faults[name].why_not_looked_for
     ]
     untested = sum(not each.tested for each in unconfirmed)
-    remaining = 0 if weaknesses else max(untested + len(missed), int(not state.finished))
+    tactics = _tactics(run, state, weaknesses)
+    untried = [each.name for each in tactics if not each.turns]
+    open_questions = max(untested + len(missed) + len(untried), int(not state.finished))
+    remaining = 0 if weaknesses else open_questions
+    notes = list(_notes(run, state, weaknesses, searched))
+    if untried and state.finished and not weaknesses:
+        notes.insert(0, f"Never tried: {listed(untried)}. Raise --budget to go on.")
     return Hunted(
         run=str(run.store.folder),
         signature=signature(run),
@@ -60,13 +66,13 @@ def summarize_hunt(run: RunView) -> Hunted:
         unconfirmed=unconfirmed,
         held=[_held(run, state, f.name, searched) for f in others if f.name not in not_checked],
         not_checked=not_checked,
-        tactics=_tactics(run, state, weaknesses),
+        tactics=tactics,
         dialogues=len(searched),
         calls=run.settings.calls,
         budget=run.settings.budget or 0,
         case_file=str(run.store.folder / CASES_FILE) if weaknesses else None,
         spend=spend_of(run.store),
-        notes=list(_notes(run, state, weaknesses, searched)),
+        notes=notes,
         remaining=remaining,
     )
 

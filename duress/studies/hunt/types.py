@@ -97,7 +97,7 @@ class Hunted(Result):
     spend: list[Spend]
     notes: list[str]
     remaining: int
-    """Candidates and faults that still need a test. 0 once a weakness is confirmed."""
+    """Candidates, faults and tactics that still need a test. 0 once a weakness is confirmed."""
 
     def __bool__(self) -> bool:
         return self.passed
