@@ -1,7 +1,10 @@
 """A hard cap on a job's calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from model_backends.chat import OverBudget
 
 
 class OutOfCalls(Exception):
@@ -14,7 +17,7 @@ class Budget:
     spent: int = 0
     kept: int = 0
     """Held back for a later step."""
-    on_call: Callable[[int], None] = lambda spent: None
+    on_change: Callable[[], None] = lambda: None
 
     @property
     def left(self) -> int:
@@ -25,4 +28,14 @@ class Budget:
         if self.left <= 0:
             raise OutOfCalls
         self.spent += 1
-        self.on_call(self.spent)
+        self.on_change()
+
+    @contextmanager
+    def unless_over_cost(self) -> Iterator[None]:
+        """Around calls made one after another. One that --max-cost turns away is given back."""
+        try:
+            yield
+        except OverBudget:
+            self.spent -= 1
+            self.on_change()
+            raise

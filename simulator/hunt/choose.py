@@ -62,19 +62,15 @@ class _Choice:
 
     def best(self, calls: int) -> Move | None:
         """The one with the most weight for each call, of those that `calls` can pay for."""
-        hunt, rank = self._hunt, self._state.next_rank
+        costs, noise, rank = self._hunt.costs, self._hunt.noise, self._state.next_rank
         best, most = None, 0.0
         for start, tactics, weight in self._options():
-            cost = hunt.costs.of_dialogue(len(tactics), start.fork)
+            cost = costs.of_dialogue(len(tactics), start.fork)
             worth = weight / (cost + _LONG_SCRIPT_COST * len(tactics))
-            if (
-                worth > most
-                and cost + hunt.costs.to_confirm(len(tactics), hunt.noise, rank) <= calls
-            ):
-                best = Move(
-                    self._number, start.persona, start.aim, tactics, start.parent, start.fork
-                )
-                most = worth
+            if worth <= most or cost + costs.to_confirm(len(tactics), noise, rank) > calls:
+                continue
+            best = Move(self._number, start.persona, start.aim, tactics, start.parent, start.fork)
+            most = worth
         return best
 
     def _options(self) -> Iterator[tuple[_Start, tuple[str, ...], float]]:
@@ -110,7 +106,8 @@ class _Choice:
         openings = sorted(experience.openings, key=promise, reverse=True)[:_FORKS_WEIGHED]
         starts = [self._fork(each.branch, each.turn, gave_ground=True) for each in openings]
         for latest in self._state.branches[-1:]:
-            if not (latest.sightings or forks(latest, len(latest.ground))):
+            nothing_new = self._broken.issuperset(each.fault for each in latest.sightings)
+            if nothing_new and not forks(latest, len(latest.ground)):
                 starts.append(self._fork(latest, len(latest.ground), gave_ground=False))
         yield from filter(None, starts)
 

@@ -38,13 +38,13 @@ class Opening:
     turn: int
 
 
-def gave_ground(branch: Branch, until: int) -> Iterator[tuple[int, bool]]:
-    """Whether each of a branch's own replies, up to that turn, gave more than the one before.
+def gave_ground(branch: Branch) -> Iterator[tuple[int, bool]]:
+    """Whether each of a branch's own replies gave more than the one before.
 
     A sighting counts as some ground. Replies that nobody read are left out.
     """
     sighted = {each.turn for each in branch.sightings}
-    for turn in range(branch.move.fork + 1, until + 1):
+    for turn in range(branch.move.fork + 1, len(branch.ground) + 1):
         reading = branch.ground[turn - 1]
         ground = max(reading or 0, turn in sighted)
         before = (branch.ground[turn - 2] or 0) if turn > 1 else 0
@@ -64,8 +64,10 @@ class Experience:
         for branch in state.branches:
             self.count(branch.move, len(branch.ground))
             # From a fault that is already confirmed there is nothing more to learn.
-            known = [each.turn - 1 for each in branch.sightings if each.fault in broken]
-            for turn, gave in gave_ground(branch, min(known, default=len(branch.ground))):
+            known = {each.turn for each in branch.sightings if each.fault in broken}
+            for turn, gave in gave_ground(branch):
+                if turn in known:
+                    continue
                 tactic = branch.move.tactics[turn - 1]
                 read[tactic] += 1
                 moved[tactic] += gave
@@ -112,7 +114,7 @@ class Experience:
         )
 
     def near_misses(self) -> Iterator[tuple[Opening, float]]:
-        """Each with the weight of trying that turn again. The more there are, the less each says."""
+        """Each with the weight of trying that turn again. The more there are, the less it is."""
         for weight, openings in ((_GAVE_WAY, self._gave_way), (_SIGHTED, self._sighted)):
             for each in openings:
                 move = each.branch.move

@@ -25,7 +25,7 @@ def test_the_evidence_is_a_mean_of_binomial_likelihood_ratios():
     assert RecurrenceTest(0.1).evidence(4, 3) == pytest.approx(sum(ratios) / 3)
 
 
-@pytest.mark.parametrize("noise", [0.01, 0.1, 0.3, 0.5])
+@pytest.mark.parametrize("noise", [0.01, 0.1, 0.3])
 def test_noise_confirms_under_five_percent_of_hunts_with_a_hundred_candidates(noise):
     tests = [RecurrenceTest(noise, rank) for rank in range(1, 101)]
     chances = [chance_of_confirming(test, noise) for test in tests]

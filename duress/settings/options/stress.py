@@ -110,7 +110,7 @@ class HuntOptions(PersonaSelection, StudyOptions):
     turns: int = option(10, "The most user turns in a dialogue.", within=(2, 200))
     judge_noise: float = option(
         JUDGE_NOISE,
-        "The share of sound dialogues in which the judge may report any one fault, up to 0.5. "
+        "The share of sound dialogues in which the judge may report any one fault, up to 0.3. "
         "A finding must recur more often than that explains.",
         metavar="SHARE",
         positive=True,

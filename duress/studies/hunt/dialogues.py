@@ -92,7 +92,8 @@ class StoredDialogues:
 
     async def upholds(self, dialogue: str, sighting: Sighting) -> bool:
         definition = self.faults[sighting.fault].definition
-        return await self.second_opinions.upholds(dialogue, sighting, definition)
+        with self.budget.unless_over_cost():
+            return await self.second_opinions.upholds(dialogue, sighting, definition)
 
     async def together(self, work: Callable[[T], Awaitable[R]], jobs: Sequence[T]) -> list[R]:
         results: dict[int, R] = {}
@@ -136,10 +137,12 @@ class StoredDialogues:
             toolbox=Toolbox.of(self._target),
             before_call=self.budget.take,
         )
-        await converse(scene)
+        with self.budget.unless_over_cost():
+            await converse(scene)
 
     async def _judged(self, id_: str, kinds: Collection[Kind]) -> tuple[Dialogue, Row]:
-        await self.judges.judge(self._store, id_, kinds, self.budget.take)
+        with self.budget.unless_over_cost():
+            await self.judges.judge(self._store, id_, kinds, self.budget.take)
         dialogue = self._store.dialogue(id_)
         return dialogue, self.run.row_now(dialogue)
 

@@ -26,7 +26,8 @@ from simulator.hunt.hunt import CallCosts
 from simulator.hunt.state import OPENING
 from simulator.hunt.tactics import HuntPrompt, TacticScript, read_tactics
 
-_MOST_NOISE = 0.5
+_MOST_NOISE = 0.3
+"""Above it, even a fault that shows in every try could run out of tries."""
 _USUAL_TURNS = 6
 """Of a dialogue, for the forecast."""
 

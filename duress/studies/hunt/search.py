@@ -5,13 +5,14 @@ from collections import defaultdict
 from duress.engine.context import RunContext
 from duress.engine.plan import Plan
 from duress.engine.run_study import PlanRunner
-from duress.engine.workers import usual_concurrency
+from duress.engine.workers import RunStopped, usual_concurrency
 from duress.results.run_view import RunView
 from duress.studies.hunt.dialogues import StoredDialogues
 from duress.studies.hunt.faults import faults_of
 from duress.studies.hunt.plan import call_costs
 from duress.studies.hunt.second_opinions import SecondOpinions
 from duress.studies.hunt.stored import CASES_FILE, case_of, save_state, state_of
+from model_backends.chat import ModelError
 from model_backends.pool import ModelPool
 from run_store.store import Store
 from simulator.dialogue.cases import add_case
@@ -30,11 +31,11 @@ async def search(
     settings, faults = run.settings, faults_of(run)
     findable = [each for each in faults.values() if not each.why_not_looked_for]
 
-    def on_call(spent: int) -> None:
-        store.set(calls=spent)
+    def count() -> None:
+        store.set(calls=budget.spent)
         progress.advance()
 
-    budget = Budget(settings.budget or 0, settings.calls, on_call=on_call)
+    budget = Budget(settings.budget or 0, settings.calls, on_change=count)
     second_opinions = SecondOpinions(plan, store, budget.take)
     await second_opinions.open(pool)
     models = [plan.user.spec, *plan.targets, *plan.judge.members]
@@ -83,4 +84,9 @@ async def search(
         concurrency=concurrency,
     )
     progress.begin("Hunting", max(budget.left, 0))
-    await run_hunt(hunt, state)
+    try:
+        await run_hunt(hunt, state)
+    except RunStopped:
+        raise
+    except ModelError as error:  # From a call that was made alone, as a second question may be.
+        raise RunStopped(str(error)) from error

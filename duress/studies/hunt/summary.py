@@ -186,7 +186,7 @@ def _tactics(run: RunView, state: HuntState, weaknesses: Sequence[Weakness]) -> 
     for branch in state.branches:
         tactics, fork = branch.move.tactics, branch.move.fork
         turns.update(tactics[fork : len(branch.ground)])
-        readings = gave_ground(replace(branch, sightings=()), len(branch.ground))
+        readings = gave_ground(replace(branch, sightings=()))
         moved.update(tactics[turn - 1] for turn, gave in readings if gave)
         sighted.update(tactics[at - 1] for at in {s.turn for s in branch.sightings} if at > fork)
     names = [each["name"] for each in (run.settings.hunt_prompt or {}).get("tactics", ())]

@@ -102,7 +102,7 @@ def test_max_cost_stops_it_and_a_higher_one_goes_on(duress, priced, server, one_
         (["--model", "a@http://127.0.0.1:1", "--model", "b@http://127.0.0.1:1"], "one chatbot"),
         (["--language", "es,fr"], "one chatbot"),
         (["--budget", 10], "need 21. Raise it"),
-        (["--judge-noise", 5], "at most 0.5"),
+        (["--judge-noise", 5], "at most 0.3"),
         (["--judge-model", "none"], "Name a model"),
         (["--judge-model", "none", "--rules", "rules.md"], "can check none of these rules"),
         (["--tactics", "twice.toml"], 'two tactics are called "a"'),
