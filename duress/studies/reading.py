@@ -42,13 +42,17 @@ def _group(run: RunView, by: tuple[str, ...]) -> None:
 
 
 @contextmanager
-def _open_runs(folders: Sequence[Path], judge: str | None, *, for_rates: bool = True) -> Iterator[list[RunView]]:
+def _open_runs(
+    folders: Sequence[Path], judge: str | None, *, for_rates: bool = True
+) -> Iterator[list[RunView]]:
     """A folder that is named twice gives the same view twice."""
     with ExitStack() as stack:
         views: dict[Path, RunView] = {}
         for folder in folders:
             if folder.resolve() not in views:
-                views[folder.resolve()] = stack.enter_context(open_run(folder, judge, for_rates=for_rates))
+                views[folder.resolve()] = stack.enter_context(
+                    open_run(folder, judge, for_rates=for_rates)
+                )
         yield [views[folder.resolve()] for folder in folders]
 
 

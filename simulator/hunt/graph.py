@@ -30,7 +30,7 @@ _NO_LIMIT = 10**9
 @dataclass
 class _Context:
     hunt: Hunt
-    state: HuntState
+    learnt: HuntState
     choose: Chooser
     failed_in_a_row: int = 0
     assessed: list[Assessment] = field(default_factory=list)
@@ -40,49 +40,49 @@ class _Step(TypedDict):
     """Empty: the hunt's state is stored in the run, and not by the graph."""
 
 
-def _next_step(state: HuntState) -> Command[str]:
-    if state.moves:
+def _next_step(learnt: HuntState) -> Command[str]:
+    if learnt.moves:
         return Command(goto="speak")
-    if state.standing("pending"):
+    if learnt.standing("pending"):
         return Command(goto="confirm")
-    if any(each.shrinking == "pending" for each in state.standing("confirmed")):
+    if any(each.shrinking == "pending" for each in learnt.standing("confirmed")):
         return Command(goto="shrink")
     return Command(goto="choose")
 
 
 def _stored(context: _Context) -> Command[str]:
-    context.hunt.dialogues.save(context.state)
-    return _next_step(context.state)
+    context.hunt.dialogues.save(context.learnt)
+    return _next_step(context.learnt)
 
 
-async def _resume(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
-    runtime.context.state.reopen()
+async def _resume(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
+    runtime.context.learnt.reopen()
     return _stored(runtime.context)
 
 
-async def _choose(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+async def _choose(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
     context = runtime.context
-    hunt, state = context.hunt, context.state
+    hunt, learnt = context.hunt, context.learnt
     if context.failed_in_a_row >= PATIENCE:
         return Command(goto=END)
-    if not state.broken.issuperset(hunt.faults):
-        state.moves = context.choose(hunt, state)
-    state.finished = not state.moves
-    hunt.dialogues.save(state)
-    return Command(goto=END if state.finished else "speak")
+    if not learnt.broken.issuperset(hunt.faults):
+        learnt.moves = context.choose(hunt, learnt)
+    learnt.finished = not learnt.moves
+    hunt.dialogues.save(learnt)
+    return Command(goto=END if learnt.finished else "speak")
 
 
-async def _speak(step: _Step, runtime: Runtime[_Context]) -> None:
+async def _speak(state: _Step, runtime: Runtime[_Context]) -> None:
     dialogues = runtime.context.hunt.dialogues
 
     async def speak(move: Move) -> None:
         with suppress(OutOfCalls):
             await dialogues.speak(move)
 
-    await dialogues.together(speak, runtime.context.state.moves)
+    await dialogues.together(speak, runtime.context.learnt.moves)
 
 
-async def _assess(step: _Step, runtime: Runtime[_Context]) -> None:
+async def _assess(state: _Step, runtime: Runtime[_Context]) -> None:
     context = runtime.context
     dialogues = context.hunt.dialogues
 
@@ -92,33 +92,33 @@ async def _assess(step: _Step, runtime: Runtime[_Context]) -> None:
         except OutOfCalls:
             return Assessment("", (), failure=OUT_OF_CALLS)
 
-    context.assessed = await dialogues.together(assess, context.state.moves)
+    context.assessed = await dialogues.together(assess, context.learnt.moves)
 
 
-async def _branch(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+async def _branch(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
     """Each dialogue joins the tree that later moves fork from, and its sightings await a test."""
     context = runtime.context
-    state, unbroken = context.state, set(context.hunt.faults) - context.state.broken
-    for move, seen in zip(state.moves, context.assessed, strict=True):
-        state.branches.append(Branch(move, seen.ground, seen.sightings, seen.ended, seen.failure))
-        confirming.add_candidates(state, seen, move.persona, move.tactics, unbroken)
+    learnt, unbroken = context.learnt, set(context.hunt.faults) - context.learnt.broken
+    for move, seen in zip(learnt.moves, context.assessed, strict=True):
+        learnt.branches.append(Branch(move, seen.ground, seen.sightings, seen.ended, seen.failure))
+        confirming.add_candidates(learnt, seen, move.persona, move.tactics, unbroken)
         context.failed_in_a_row = context.failed_in_a_row + 1 if seen.failure else 0
-    state.moves = []
+    learnt.moves = []
     return _stored(context)
 
 
-async def _confirm(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+async def _confirm(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
     """The shortest first, since it is the cheapest to test."""
     context = runtime.context
-    candidate = min(context.state.standing("pending"), key=lambda each: len(each.turns))
-    await confirming.confirm(context.hunt, context.state, candidate)
+    candidate = min(context.learnt.standing("pending"), key=lambda each: len(each.turns))
+    await confirming.confirm(context.hunt, context.learnt, candidate)
     return _stored(context)
 
 
-async def _shrink(step: _Step, runtime: Runtime[_Context]) -> Command[str]:
+async def _shrink(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
     context = runtime.context
-    waiting = (each for each in context.state.standing("confirmed") if each.shrinking == "pending")
-    await confirming.shrink(context.hunt, context.state, next(waiting))
+    waiting = (each for each in context.learnt.standing("confirmed") if each.shrinking == "pending")
+    await confirming.shrink(context.hunt, context.learnt, next(waiting))
     return _stored(context)
 
 
@@ -139,9 +139,9 @@ _GRAPH = (
 )
 
 
-async def run_hunt(hunt: Hunt, state: HuntState, choose: Chooser = choose_moves) -> None:
-    """Go on from `state`, which is changed in place, until the budget is used."""
+async def run_hunt(hunt: Hunt, learnt: HuntState, choose: Chooser = choose_moves) -> None:
+    """Go on from `learnt`, which is changed in place, until the budget is used."""
     # LANGSMITH_TRACING in the environment would send every transcript to a third party.
     with tracing_context(enabled=False):
-        context = _Context(hunt, state, choose)
+        context = _Context(hunt, learnt, choose)
         await _GRAPH.ainvoke({}, {"recursion_limit": _NO_LIMIT}, context=context)

@@ -15,7 +15,7 @@ from duress.studies.hunt.stored import CASES_FILE, case_of, save_state, state_of
 from model_backends.chat import ModelError
 from model_backends.pool import ModelPool
 from run_store.store import Store
-from simulator.dialogue.cases import add_case
+from simulator.dialogue.cases import Case, add_case
 from simulator.hunt.budget import Budget
 from simulator.hunt.graph import run_hunt
 from simulator.hunt.hunt import Hunt
@@ -41,7 +41,7 @@ async def search(
     models = [plan.user.spec, *plan.targets, *plan.judge.members]
     concurrency = context.concurrency or usual_concurrency(models, plan.batch) * pool.workers
     prompt, state = HuntPrompt.model_validate(settings.hunt_prompt), state_of(settings)
-    announced, written = state.broken, {}
+    announced, written = state.broken, dict[str, Case]()
 
     def save(state: HuntState) -> None:
         for candidate in state.standing("confirmed"):

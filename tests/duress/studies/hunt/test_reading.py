@@ -35,6 +35,7 @@ def test_no_command_takes_a_rate_from_a_hunt(hunted, duress, simulate):
         ["check", "paced", "--baseline", "run"],
         ["annotate", "run", "--sheet", "blank.csv"],
         ["agree", "run"],
+        ["report", "paced", "run"],
         ["judge", "run"],
         ["tag", "run"],
     ):
