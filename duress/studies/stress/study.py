@@ -1,7 +1,7 @@
 """The main job: personas → dialogues → verdicts → summary."""
 
-from dataclasses import replace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
