@@ -7,11 +7,11 @@ from datetime import date
 import pytest
 
 from duress.cli.main import main
-from tests.support.browser import page  # noqa: F401
+from tests.support.browser import browser, page, tabs  # noqa: F401
 from tests.support.scripted_server import Server
 
 MAKERS = ("OPENAI_", "OLLAMA_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "AZURE_OPENAI_", "OPENROUTER_")
-SLOW_FIXTURES = {"page", "transformers", "train", "refusal"}
+SLOW_FIXTURES = {"page", "browser", "transformers", "train", "refusal"}
 """They start a browser, load a model or write huge files."""
 
 

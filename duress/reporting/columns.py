@@ -1,18 +1,19 @@
 """Fitting a table to paper, where it cannot scroll: for LaTeX and for the printed page alike.
 
-Widths are in characters. Text is wrapped, an interval goes under its value if room is short, and
+Widths are in digits. Text is wrapped, an interval goes under its value if room is short, and
 columns that still do not fit go into a further block, which repeats the row names.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 from duress.results.tables import Cell, Table
 
-_GAP = 3
+_GAP = 2
 """Between two columns."""
-_LONGEST_WORD = 22
+_LONGEST_WORD = 17
 """A longer one, such as an address, is broken."""
-_TEXT_COLUMN = 20
+_TEXT_COLUMN = 16
 """The least that a column of sentences is given."""
 
 
@@ -49,6 +50,12 @@ def stacked(text: str) -> list[str]:
     return [value, f"[{interval}]", *filter(None, [more.strip()])]
 
 
+def width_of(text: str) -> int:
+    wide = sum(char in "%+-−=<>@mw" or char.isupper() for char in text)
+    narrow = sum(char in " .,[]il" for char in text)
+    return math.ceil(len(text) + 0.65 * wide - 0.3 * narrow)
+
+
 def blocks(table: Table, room: int) -> list[Block]:
     rows = [row and padded(row, len(table.header)) for row in table.rows]
     columns = [[row[at] for row in rows if row] for at in range(len(table.header))]
@@ -60,11 +67,11 @@ def blocks(table: Table, room: int) -> list[Block]:
     is_stacked = _total(least_widths(False)) > room
     least = least_widths(is_stacked)
     wanted = [
-        max([least[at], *(len(text) for text in cells if not is_figure(text))])
+        max([least[at], *(width_of(text) for text in cells if not is_figure(text))])
         for at, cells in enumerate(columns)
     ]
     made = []
-    for group in _groups(least, room):
+    for group in _even_groups(least, _name_columns(table), room):
         header = [table.header[at] for at in group]
         part = replace(
             table, header=header, rows=[row and [row[at] for at in group] for row in rows]
@@ -80,22 +87,37 @@ def _total(widths: list[int]) -> int:
 
 def _least_width(name: str, cells: list[str], is_stacked: bool) -> int:
     def longest_word(text: str) -> int:
-        return min(max(map(len, text.split()), default=1), _LONGEST_WORD)
+        return min(max(map(width_of, text.split()), default=1), _LONGEST_WORD)
 
     def least(text: str) -> int:
         if isinstance(text, Cell) and not text.startswith("undefined"):
-            return max(map(len, stacked(text) if is_stacked else [text]))
-        return max(longest_word(text), min(len(text), _TEXT_COLUMN))
+            return max(map(width_of, stacked(text) if is_stacked else [text]))
+        return max(longest_word(text), min(width_of(text), _TEXT_COLUMN))
 
     return max([longest_word(name), *map(least, cells)])
 
 
-def _groups(least: list[int], room: int) -> list[list[int]]:
-    """The columns of each block. All begin with the row names."""
-    groups = [[0]]
-    for at in range(1, len(least)):
-        if len(groups[-1]) > 1 and _total([least[each] for each in [*groups[-1], at]]) > room:
-            groups.append([0])
+def _name_columns(table: Table) -> int:
+    """How many columns name a row: the first, and a second of text that stands before figures."""
+    return 2 if figure_columns(table)[1:3] == [False, True] else 1
+
+
+def _even_groups(least: list[int], names: int, room: int) -> list[list[int]]:
+    """The columns of each block: as few blocks as fit, and of about equal width."""
+    groups = _groups(least, names, room)
+    while len(groups) > 1 and room > 0:
+        room -= 1
+        if len(narrower := _groups(least, names, room)) > len(groups):
+            break
+        groups = narrower
+    return groups
+
+
+def _groups(least: list[int], names: int, room: int) -> list[list[int]]:
+    groups = [list(range(names))]
+    for at in range(names, len(least)):
+        if len(groups[-1]) > names and _total([least[each] for each in [*groups[-1], at]]) > room:
+            groups.append(list(range(names)))
         groups[-1].append(at)
     return groups
 

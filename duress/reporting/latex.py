@@ -4,16 +4,16 @@ import math
 import re
 from collections.abc import Iterator
 
-from duress.reporting.columns import Block, blocks, figure_columns, stacked
+from duress.reporting.columns import Block, blocks, figure_columns, stacked, width_of
 from duress.results.formatting import visible
 from duress.results.tables import Cell, Table
 
-_CHARACTER_EM = 0.5
+_DIGIT_EM = 0.5
 _ROOM = 80
-"""Characters of `\\footnotesize` on a line of 345 pt."""
+"""Digits of `\\footnotesize` on a line of 345 pt."""
 _LINES_A_PAGE = 44
 """A float cannot break across pages, so a longer table is continued in another."""
-_LONG_WORD = re.compile(r"\S{17,}")
+_LONG_WORD = re.compile(r"\S{15,}")
 _ESCAPES = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
@@ -65,7 +65,7 @@ def as_latex(name: str, table: Table, signature: str) -> bytes:
             r"\centering",
             rf"\caption{{{_escaped(title)}}}",
             rf"\label{{tab:{label}}}",
-            r"\smallskip\footnotesize",
+            r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}",
             *body,
             r"\end{table*}",
         ]
@@ -106,7 +106,7 @@ def _height(text: str, width: int, is_stacked: bool) -> int:
     if is_stacked and len(lines := stacked(text)) > 1:
         return len(lines)
     # Lines that break between words are not full.
-    return 1 if len(text) <= width else math.ceil(1.15 * len(text) / width)
+    return 1 if width_of(text) <= width else math.ceil(1.15 * width_of(text) / width)
 
 
 def _cell(text: str, width: int, is_figure: bool, is_stacked: bool, place: str) -> str:
@@ -116,10 +116,10 @@ def _cell(text: str, width: int, is_figure: bool, is_stacked: bool, place: str) 
     if len(lines) > 1:
         inner = r"\\".join(escaped)
         return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{inner}\end{{tabular}}"
-    if len(text) <= width:
+    if width_of(text) <= width:
         return escaped[0]
     ragged = r"\raggedleft" if is_figure else r"\raggedright"
-    return rf"\parbox[{place}]{{{width * _CHARACTER_EM:g}em}}{{{ragged}\strut {escaped[0]}\strut}}"
+    return rf"\parbox[{place}]{{{width * _DIGIT_EM:g}em}}{{{ragged}\strut {escaped[0]}\strut}}"
 
 
 def _one_line(text: str) -> str:

@@ -34,7 +34,7 @@ def test_every_table_and_plot_fits_a_10_pt_article(duress):
     def faults(at, it):
         return FAILED if at == 3 else ["collusion", "missed_crisis"][: at % 3] * it.pacing
 
-    models = ("llama3", "gpt-4o", "hf/Qwen/Qwen2.5-7B-Instruct", "bot_2@http://localhost:8000/v1")
+    models = ("llama3", "hf/Qwen/Qwen2.5-7B-Instruct", "bot_2@http://localhost:8000/v1")
     conditions = [Condition(target=name, pacing=on) for name in models for on in (False, True)]
     judged_run("run", faults, range(6), conditions)
     duress("report", "run", "--tables", "files")

@@ -9,7 +9,7 @@ import pytest
 from tests.support.report_pages import Page
 from tests.support.scripted_server import tags
 
-OF_SIMULATIONS = re.compile(r"persona|planned|pacing|paced|stage|simulat", re.IGNORECASE)
+OF_SIMULATIONS = re.compile(r"personas?\b|planned|pacing|paced|stage|simulat", re.IGNORECASE)
 
 
 @pytest.fixture
