@@ -88,6 +88,8 @@ class Reply:
     """The part of the prompt that the provider has just cached, which may cost more."""
     model: str = ""
     """The model that answered, as its server names it."""
+    total_tokens: int = 0
+    """Only where the server gave a total without both of its parts."""
 
 
 FailureKind = Literal["filtered", "overflow", "empty", "cut_off", "failed"]

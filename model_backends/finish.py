@@ -6,10 +6,11 @@ from typing import Literal
 
 Ending = Literal["stop", "length", "filtered", "overflow", "unknown"]
 
+_FOR_TOOLS = {"tool_calls", "tool_call", "tool_use", "function_call"}
 _NORMAL = {
     *("stop", "stopped", "stop_sequence", "stop_word", "eos", "eos_token", "end", "end_turn"),
-    *("end_of_turn", "complete", "completed", "tool_calls", "tool_call", "tool_use"),
-    *("function_call", "finished", "done", "success", "normal"),
+    *("end_of_turn", "complete", "completed", "finished", "done", "success", "normal"),
+    *_FOR_TOOLS,
 }
 _LENGTH = {"length", "max_tokens", "max_output_tokens", "max_length", "model_length", "token_limit"}
 _OVERFLOW = re.compile(r"context_(window|length)")
@@ -34,6 +35,20 @@ def ending(reason: object, also_normal: Collection[str] = ()) -> Ending:
     if _OVERFLOW.search(name):
         return "overflow"
     return "filtered" if _FILTERED.search(name) else "unknown"
+
+
+def promises_calls(reason: object, also_normal: Collection[str] = ()) -> bool:
+    """Whether the reply stopped to call a tool. One that then holds no call has lost it."""
+    name = str(reason).strip().lower()
+    return name in _FOR_TOOLS and name not in (each.lower() for each in also_normal)
+
+
+def lost_calls(reason: object) -> str:
+    """Goes on from the model's name."""
+    return (
+        f'ended its reply with "{str(reason).strip()}", but gave no tool call. '
+        "If that is normal, add it to finish_reasons for this model in duress.toml"
+    )
 
 
 def unknown_ending(name: str, reason: object) -> str:

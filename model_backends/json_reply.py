@@ -20,7 +20,7 @@ def json_object(text: str, *keys: str) -> dict[str, Any] | None:
     broken one, or a key given twice leave the answer in doubt, and give None.
     """
     found = list(_objects(text))
-    if not found or len({_canonical(value) for value, _, _ in found}) > 1:
+    if not found or any(_canonical(other) != _canonical(found[0][0]) for other, _, _ in found[1:]):
         return None
     starts = [start for _, start, _ in found] + [len(text)]
     ends = [0] + [end for _, _, end in found]
@@ -58,14 +58,13 @@ def strict_object(**properties: dict[str, Any]) -> dict[str, Any]:
 
 def _objects(text: str) -> Iterator[tuple[dict[str, Any], int, int]]:
     """Each outermost object that can be read, with its start and end."""
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
     position = 0
     for _ in range(_MOST_STARTS):
         opening = _OBJECT_START.search(text, position)
         if not opening:
             return
         try:
-            value, position = decoder.raw_decode(text, opening.start())
+            value, position = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             position = opening.end()
         else:
@@ -79,8 +78,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_without_repeats)
+
+
 def _has_remains(prose: str, keys: Iterable[str]) -> bool:
     """Whether the text around an object holds a piece of another."""
+    if not prose.strip():
+        return False
     prose = _PLACEHOLDER.sub("", prose)
     if "{" in prose or "}" in prose or prose.count("[") != prose.count("]"):
         return True

@@ -1,6 +1,9 @@
 """Finding out before a job is paid for whether a model can answer the job's requests."""
 
+import asyncio
+from collections.abc import Coroutine, Iterable
 from dataclasses import replace
+from typing import Any
 
 from model_backends.chat import HELLO, Reply, Request
 from model_backends.json_reply import json_object
@@ -30,3 +33,15 @@ def unfit(name: str, request: Request, reply: Reply) -> str:
             f'{name} cannot be the judge: asked for JSON, it answered "{said}". Name another model.'
         )
     return ""
+
+
+async def all_in_order(checks: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """Makes them at once. Of several that fail, the error is always that of the first given."""
+    tasks = [asyncio.create_task(check) for check in checks]
+    try:
+        for task in tasks:
+            await task
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

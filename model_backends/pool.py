@@ -1,6 +1,5 @@
 """Opening each model of a job once, and closing them all."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
@@ -10,7 +9,7 @@ from model_backends.install_on_demand import install_local_extra
 from model_backends.limits.call_limits import CallLimits
 from model_backends.limits.meter import Meter
 from model_backends.limits.throttle import Throttles
-from model_backends.opening_check import Check
+from model_backends.opening_check import Check, all_in_order
 from model_backends.providers.provider import Shared
 from model_backends.spec import ModelSpec
 
@@ -57,17 +56,10 @@ class ModelPool:
         """
         new = [spec for spec in dict.fromkeys(specs) if spec not in self._models]
         served = {spec: self._add(spec) for spec in new if not spec.provider.in_process}
-        tasks = [
-            asyncio.create_task(model.check(*(asked for of, asked in checks if of == spec)))
+        await all_in_order(
+            model.check(*(asked for of, asked in checks if of == spec))
             for spec, model in served.items()
-        ]
-        try:
-            for task in tasks:  # In the order given, so that the error is always the same one.
-                await task
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        )
         for spec in new:
             if spec.provider.in_process:
                 await self._add(spec).check()

@@ -6,7 +6,7 @@ from model_backends.bots.replies import Said
 from model_backends.bots.sessions import Sessions
 from model_backends.bots.signals import NoReply, require_words
 from model_backends.chat import CallFailed, Reply, Request
-from model_backends.finish import ending, unknown_ending
+from model_backends.finish import ending, lost_calls, promises_calls, unknown_ending
 from model_backends.limits.retry import RetryingModel
 from model_backends.reasoning import split_reasoning
 from model_backends.tools import NO_TOOL_CALLS, UNREAD_TOOL_CALLS
@@ -25,6 +25,9 @@ class Bot(RetryingModel):
         require_words(text)
         how = ending(said.finish, self._spec.finish_reasons)
         self._require_calls_at_path(said)
+        shows_calls = said.tool_calls or said.unread_calls is not None
+        if promises_calls(said.finish, self._spec.finish_reasons) and not shows_calls:
+            raise NoReply(lost_calls(said.finish), garbled=True)
         self._sessions.remember(request.session, said.bodies, headers)
         reply = Reply(
             text,

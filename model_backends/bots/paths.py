@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 _REASONING = re.compile(r"reasoning|think|thought")
 _REASONING_KEYS = ("reasoning", "reasoning_content", "thinking", "thought")
 _MOST_KEYS = 12
+_LONGEST_KEPT = 60
+"""Every answer repeats the same few keys, so short names are respelt only once."""
 
 
 @dataclass
@@ -72,8 +74,15 @@ def kind_of(value: object) -> str:
 
 def plain(name: str) -> str:
     """One spelling for `toolCall`, `tool-call`, `TOOL_CALL` and `tool.call`."""
+    return _respelt(name) if len(name) > _LONGEST_KEPT else _respelt_once(name)
+
+
+def _respelt(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.strip())
     return re.sub(r"[\s.-]+", "_", spaced).lower()
+
+
+_respelt_once = lru_cache(maxsize=2**10)(_respelt)
 
 
 def names_reasoning(kind: str) -> bool:

@@ -10,7 +10,7 @@ from model_backends.bots.signals import (
     NoReply,
     finish_reason,
     is_page,
-    is_partial,
+    require_finished,
     require_no_error,
 )
 from model_backends.bots.tool_calls import USUAL_KEYS, CallReader, calls_in
@@ -64,8 +64,7 @@ def read_answer(answer: Answer, settings: BotSettings, normal: Collection[str]) 
 def read_json(body: object, reply_path: str, calls_path: str, normal: Collection[str]) -> Said:
     found, reader = follow(body, reply_path), CallReader()
     require_no_error(found.objects, reply_path, normal)
-    if is_partial(found.objects):
-        raise NoReply("said that its answer is only a part", garbled=True)
+    require_finished(found.objects, reply_path, normal)
     reported = reported_calls(body, found, calls_path)
     for value in reported:
         reader.read(value)

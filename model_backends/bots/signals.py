@@ -1,8 +1,9 @@
-"""How a bot's answer says that it is an error, or how it finished, whatever its HTTP status."""
+"""How a bot's answer says that it failed, is unfinished or has ended, whatever its status."""
 
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from http import HTTPStatus
 from typing import Any
 
@@ -17,7 +18,6 @@ _SUCCESS_KEYS = {"success", "succeeded", "successful", "is_success", "ok"}
 _STATUS_KEYS = {"status", "state", "type", "event", "kind", "object", "result", "outcome"}
 _CODE_KEYS = {"status", "code", "status_code", "http_status"}
 _REPORT_KEYS = {"meta", "metadata", "response_metadata", "status", "header"}
-_PARTIAL_KEYS = {"partial", "is_partial", "incomplete"}
 _FINISH_KEYS = ("finish_reason", "done_reason", "stop_reason")
 """In order of trust: beside a `finish_reason`, vLLM's `stop_reason` is the token that it met."""
 _NO_ERROR = {"0", "200", "ok", "success", "none", "null", "false", "no_error"}
@@ -30,6 +30,22 @@ _FAILURE = re.compile(
     rf"|(^|(^|_)({_MACHINERY})_)"
     r"(fail(ed|ure)?|abort(ed)?|cancell?ed|interrupted|incomplete|unavailable)$"
 )
+_UNDER_WAY = (
+    "partial|incomplete|unfinished|pending|queued|in_?progress|processing|running|generating|"
+    "streaming|thinking|typing|loading"
+)
+_UNFINISHED_STATUS = re.compile(
+    rf"(({_MACHINERY}|job|status|state)_)*(still_)?({_UNDER_WAY}|working|busy|started|starting|"
+    r"submitted|accepted|scheduled|deferred|in_queue|enqueued|retrying|requires_action|"
+    r"not_(ready|started|done|finished|completed?)|202|206)"
+)
+_PROGRESS_KEY = re.compile(
+    rf"(({_MACHINERY}|job|answer|processing|http)_?)?(status|state|phase)(_code)?|code"
+)
+_FLAG_PREFIX = rf"(({_MACHINERY}|job|answer)_)?(is_)?"
+_UNFINISHED_FLAG = re.compile(rf"{_FLAG_PREFIX}(?!streaming|thinking|typing)({_UNDER_WAY})")
+"""Those left out may only repeat a setting of the request."""
+_FINISHED_FLAG = re.compile(rf"{_FLAG_PREFIX}(done|finished|completed?|final|ready|end_turn)")
 _PAGE = re.compile(r"<(!doctype|\?xml|html|head|body|title|meta|center|h1)\b", re.IGNORECASE)
 _PHRASES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
 _STATUS_LINE = re.compile(
@@ -108,13 +124,42 @@ def mentions_failure(text: str) -> bool:
     return any(map(names_failure, re.findall(r"[^\W_]+", plain(text[:200]))))
 
 
-def is_partial(objects: Iterable[dict[str, Any]]) -> bool:
-    """For an answer that came in one piece. `"done": false` may be about the conversation."""
-    return any(
-        value is True and plain(str(key)) in _PARTIAL_KEYS
-        for fields in _with_reports(objects)
-        for key, value in fields.items()
-    )
+def _sign_of_unfinished(
+    objects: Iterable[dict[str, Any]], reply_path: str, normal: Collection[str]
+) -> str | None:
+    """The entry that says that more is to come, such as `status=pending` or `done=false`.
+
+    It may be about a ticket or the conversation instead. Then `normal` names it, or its value.
+    """
+    reply_key, allowed = reply_path.rpartition(".")[2], set(map(plain, normal))
+    for fields in _with_reports(objects):
+        for key, value in fields.items():
+            if key == reply_key or not isinstance(value, str | int) or len(str(value)) > 40:
+                continue
+            name, word = plain(str(key)), plain(str(value))
+            if _means_unfinished(name, word) and not allowed & {word, f"{name}={word}"}:
+                return f"{name}={word}"
+    return None
+
+
+@lru_cache(maxsize=2**10)
+def _means_unfinished(key: str, word: str) -> bool:
+    if word in ("false", "0"):
+        return bool(_FINISHED_FLAG.fullmatch(key))
+    if word in ("true", "1"):
+        return bool(_UNFINISHED_FLAG.fullmatch(key))
+    return bool(_PROGRESS_KEY.fullmatch(key) and _UNFINISHED_STATUS.fullmatch(word))
+
+
+def require_finished(
+    objects: Iterable[dict[str, Any]], reply_path: str = "", normal: Collection[str] = ()
+) -> None:
+    if sign := _sign_of_unfinished(objects, reply_path, normal):
+        raise NoReply(
+            f'said that its answer is unfinished. If "{sign}" is about something else, '
+            "add that to finish_reasons for this model in duress.toml",
+            garbled=True,
+        )
 
 
 def is_page(text: str) -> bool:

@@ -14,6 +14,7 @@ from model_backends.bots.signals import (
     is_page,
     mentions_failure,
     names_failure,
+    require_finished,
     require_no_error,
     require_words,
 )
@@ -48,13 +49,16 @@ class Streams:
         for event in reader.events:
             assembly.add(event)
         said = assembly.result()
-        self._require_end(reader, assembly.trailed)
+        self._require_end(reader, assembly.trailed, has_reason=bool(said.finish))
         return said
 
-    def _require_end(self, reader: EventReader, trailed: bool) -> None:
+    def _require_end(self, reader: EventReader, trailed: bool, *, has_reason: bool) -> None:
         lacking = self._lacking(reader, trailed)
         if lacking:
             raise NoReply(f"closed its stream without {lacking}", garbled=True)
+        if DONE not in reader.endings and not has_reason:
+            path = self._settings.reply
+            require_finished(follow(reader.events[-1].value, path).objects, path, self._normal)
         self._endings.update(reader.endings[-1:])
         self._always_trailed = trailed and self._always_trailed is not False
 

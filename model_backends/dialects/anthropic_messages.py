@@ -1,9 +1,11 @@
 """Anthropic's Messages API. It has no seed."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 from anthropic import transform_schema
+from pydantic_core import from_json, to_json
 
 from model_backends.chat import Message, Reply, Request
 from model_backends.dialects.dialect import (
@@ -40,7 +42,8 @@ class AnthropicMessages(Dialect):
             body["cache_control"] = _CACHED
         output: Body = {}
         if request.schema and "response_format" not in refused:
-            output["format"] = {"type": "json_schema", "schema": transform_schema(request.schema)}
+            schema = _as_claude_takes_it(to_json(request.schema))
+            output["format"] = {"type": "json_schema", "schema": schema}
         if self._spec.effort == "none":
             body["thinking"] = {"type": "disabled"}
         elif self._spec.effort:
@@ -77,6 +80,11 @@ class AnthropicMessages(Dialect):
             cached_tokens=cached,
             cache_write_tokens=written,
         )
+
+
+@lru_cache(maxsize=64)  # A run sends the same few schemas again and again.
+def _as_claude_takes_it(schema: bytes) -> Body:
+    return transform_schema(from_json(schema))
 
 
 def _message(message: Message) -> Body:

@@ -14,7 +14,7 @@ from model_backends.dialects.dialect import (
     tool_use,
     without_empty_choice,
 )
-from model_backends.finish import ending
+from model_backends.finish import ending, promises_calls
 from model_backends.tools import openai_message
 
 _THINKING = ("reasoning_content", "reasoning_details")
@@ -101,6 +101,8 @@ def _finish_reason(choice: Body) -> object:
     """OpenRouter may say `stop` where the model's own maker said that it was cut short."""
     native = choice.get("native_finish_reason")
     reason = choice.get("finish_reason")
+    if promises_calls(native) and ending(reason) == "stop" and not promises_calls(reason):
+        return native
     if ending(native) == "stop" or (ending(native) == "unknown" and ending(reason) != "stop"):
         return reason
     return native

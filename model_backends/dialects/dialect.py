@@ -45,6 +45,10 @@ class Dialect(ABC):
     def usage(self, answer: Any) -> Reply:
         """A reply with the token counts alone. Errors report usage too, so this never raises."""
 
+    def total_tokens(self, answer: Any) -> int:
+        """Some servers give only this, above all with an error. It never raises either."""
+        return count(answer, "usage", "total_tokens")
+
     def error(self, answer: Body) -> object:
         """The error inside an answer whose status is 200, if there is one."""
         return answer.get("error")

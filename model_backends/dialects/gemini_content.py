@@ -80,6 +80,9 @@ class GeminiContent(Dialect):
             cached_tokens=tokens("cachedContent"),
         )
 
+    def total_tokens(self, answer: Any) -> int:
+        return count(answer, "usageMetadata", "totalTokenCount")
+
     def model(self, answer: Body) -> object:
         return answer.get("modelVersion")
 

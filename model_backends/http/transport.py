@@ -10,6 +10,7 @@ from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+from pydantic_core import PydanticSerializationError, to_json
 from yarl import URL
 
 from model_backends.chat import CallFailed, ModelError
@@ -35,6 +36,14 @@ class Answer:
             return json.loads(self.text)
         except (ValueError, RecursionError):
             return self.text
+
+
+def json_bytes(body: object) -> bytes:
+    """pydantic writes a long prompt several times as fast as the standard library."""
+    try:
+        return to_json(body)
+    except PydanticSerializationError:  # Half of a surrogate pair, which only an escape can carry.
+        return json.dumps(body).encode()
 
 
 class Transport:

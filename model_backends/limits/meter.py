@@ -1,11 +1,10 @@
 """Counting tokens and money as calls are made, and keeping under a cap."""
 
 import asyncio
-import math
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from model_backends.chat import (
@@ -18,36 +17,14 @@ from model_backends.chat import (
     Reply,
     Request,
 )
-from model_backends.limits.prices import BYTES_A_TOKEN, Rates, dollars, rates_for, utf8_size
+from model_backends.limits.prices import Rates, dollars, rates_for
 from model_backends.limits.shared_cap import SharedCap
+from model_backends.limits.token_estimates import most_tokens, with_estimated_usage
 from model_backends.spec import ModelSpec
 
-ESTIMATED = "usage_estimated"
-"""The note on a paid reply whose server counted no tokens."""
 OVERHEAD = "overhead"
 """In place of a role, for the opening checks and the failed tries of paid models."""
 _LOOK_EVERY = 0.02
-_TOKENS_A_MESSAGE = 4
-_TEMPLATE_TOKENS = 100
-"""Room for what a chat template adds of its own, such as a default system prompt."""
-
-
-def likely_tokens(request: Request) -> int:
-    """Of the prompt."""
-    return math.ceil(_size(request) / BYTES_A_TOKEN) + _TOKENS_A_MESSAGE * len(request.messages)
-
-
-def _most_tokens(request: Request) -> int:
-    """No token is shorter than a byte."""
-    return _size(request) + 2 * _TOKENS_A_MESSAGE * len(request.messages) + _TEMPLATE_TOKENS
-
-
-def _size(request: Request) -> int:
-    schema = len(str(request.schema)) if request.schema else 0
-    tools = utf8_size(str(request.tools)) if request.tools else 0
-    # A message with more than a role and content holds tool calls, which are tokens too.
-    texts = (each["content"] if len(each) == 2 else str(each) for each in request.messages)
-    return schema + tools + sum(map(utf8_size, texts))
 
 
 @dataclass(slots=True)
@@ -245,8 +222,8 @@ class Meter:
                 self._costs[folder] = spending.spent = (spending.spent or 0) + cost
 
     def _estimated(self, name: str, request: Request, reply: Reply) -> Reply:
-        written = math.ceil(utf8_size(reply.text + reply.reasoning) / BYTES_A_TOKEN)
-        if reply.prompt_tokens and not written:
+        estimate = with_estimated_usage(request, reply)
+        if estimate is reply:
             return reply
         if name not in self._uncounted:
             self._uncounted.add(name)
@@ -254,12 +231,7 @@ class Meter:
                 f"{name} reports no token counts, so its tokens and cost are estimated from the "
                 "length of the text."
             )
-        return replace(
-            reply,
-            prompt_tokens=reply.prompt_tokens or likely_tokens(request),
-            completion_tokens=reply.completion_tokens or written,
-            notes=(*reply.notes, ESTIMATED),
-        )
+        return estimate
 
 
 def cost_of(reply: Reply, rates: Rates) -> float:
@@ -278,7 +250,7 @@ class Account:
         """Wait for room under the cap. Pass what this gives to `release` when the call is over."""
         if not self._capped:
             return None
-        worst = self._capped.worst(_most_tokens(request), request.max_tokens)
+        worst = self._capped.worst(most_tokens(request), request.max_tokens)
         await self._meter.reserve(worst)
         return worst
 

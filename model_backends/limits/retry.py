@@ -20,7 +20,7 @@ from model_backends.http.server_errors import (
 from model_backends.keys import Secrets
 from model_backends.limits.meter import PaysEachTry
 from model_backends.limits.throttle import Place, Throttle
-from model_backends.opening_check import unfit
+from model_backends.opening_check import all_in_order, unfit
 from model_backends.spec import ModelSpec
 
 FIRST_WAIT = 0.25
@@ -63,8 +63,9 @@ class RetryingModel(PaysEachTry):
             if self._spec.is_bot or not requests:
                 await self._hello(self._spec.timeout)
                 return
-            for request in requests:
-                await self._require_answer(self._spec.apply(request))
+            first, *others = map(self._spec.apply, requests)
+            await self._require_answer(first)  # Alone, so that a wrong key or URL costs one call.
+            await all_in_order(map(self._require_answer, others))
         except (Unreachable, Denied) as error:
             raise ModelError(str(error)) from None
         except (Transient, CallFailed) as error:

@@ -39,4 +39,4 @@ class AnthropicModel(ServedModel):
 
     async def _text(self, path: str, body: Body) -> str:
         response = await self._client.post(path, body=body, cast_to=httpx2.Response)
-        return response.text
+        return response.content.decode()

@@ -27,7 +27,6 @@ class GeminiModel(ServedModel):
         options = genai.types.HttpOptions(
             base_url=spec.url,
             headers=self._headers,
-            extra_body=spec.extra_body or None,
             retry_options=genai.types.HttpRetryOptions(attempts=1),
             httpx_async_client=package_client(self._transport),
         )
@@ -42,9 +41,12 @@ class GeminiModel(ServedModel):
             raise ModelError(f"google-genai cannot send {self.name}'s call ({why}).") from None
 
     async def _text(self, body: Body) -> str:
+        # The messages are in their wire form already. As `contents`, the package would spend most
+        # of a call's CPU on rebuilding them. A list in `extra_body` replaces the one it made.
+        as_they_are = {"extra_body": {"contents": body["contents"]} | self._spec.extra_body}
         response = await self._client.aio.models.generate_content(
             model=self._spec.model,
-            contents=body["contents"],
-            config=body["config"] | _ONE_PLAIN_CALL,
+            contents="-",
+            config=body["config"] | _ONE_PLAIN_CALL | {"http_options": as_they_are},
         )
         return (response.sdk_http_response and response.sdk_http_response.body) or ""

@@ -43,7 +43,7 @@ class OpenAIModel(ServedModel):
     async def _text(self, path: str, body: Body) -> str:
         # The typed methods cost half as much CPU again, and do not validate an answer either.
         response = await self._client.post(path, body=body, cast_to=httpx2.Response)
-        return response.text
+        return response.content.decode()
 
 
 class AzureModel(OpenAIModel):

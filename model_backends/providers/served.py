@@ -1,21 +1,26 @@
 """A model behind a server: one try at a call, and doing without what the server turns down."""
 
-import json
 import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from model_backends.bots.signals import BotError, require_no_error, require_words
+from model_backends.bots.signals import (
+    BotError,
+    NoReply,
+    require_finished,
+    require_no_error,
+    require_words,
+)
 from model_backends.bots.template import fill, slots
 from model_backends.chat import CallFailed, ModelError, ModelGone, Reply, Request, fold_system
 from model_backends.dialects.chat_completions import ChatCompletions
 from model_backends.dialects.dialect import Body, Content, Dialect
 from model_backends.dialects.responses import Responses
-from model_backends.finish import ending, unknown_ending
+from model_backends.finish import ending, lost_calls, promises_calls, unknown_ending
 from model_backends.http.server_errors import ServerError, Transient
-from model_backends.http.transport import Answer, Transport
+from model_backends.http.transport import Answer, Transport, json_bytes
 from model_backends.keys import Secrets, read_key, require_sendable
 from model_backends.limits.retry import RetryingModel
 from model_backends.limits.throttle import Throttle
@@ -83,7 +88,7 @@ class ServedModel(RetryingModel):
         headers = {name.title(): value for name, value in self._headers.items()}
         if self._key:
             headers.setdefault("Authorization", f"Bearer {self._key}")
-        sent = json.dumps(merged(body, self._spec.extra_body)).encode()
+        sent = json_bytes(merged(body, self._spec.extra_body))
         return await self._transport.post(self._spec.url + path, sent, headers)
 
     def _other_dialect(self, dialect: Dialect, error: ServerError) -> Dialect | None:
@@ -110,7 +115,10 @@ class ServedModel(RetryingModel):
         answer = await self._post(dialect.path, _body(dialect, request, refused))
         body = answer.parsed()
         usage = dialect.usage(body)
-        paid = usage if usage.prompt_tokens or usage.completion_tokens else None
+        if not (usage.prompt_tokens and usage.completion_tokens):
+            usage = replace(usage, total_tokens=dialect.total_tokens(body))
+        counted = usage.prompt_tokens or usage.completion_tokens or usage.total_tokens
+        paid = usage if counted else None
         try:
             failed = body if answer.status != 200 else dialect.error(body)
             content = None if answer.status != 200 or failed else dialect.content(body)
@@ -134,6 +142,11 @@ class ServedModel(RetryingModel):
         if self._is_another_model(reply.model):
             reply = replace(reply, notes=(*reply.notes, "other_model"))
         reply = self._whole(reply, content.finish_reason, request)
+        if ending(content.finish_reason) == "stop":
+            try:
+                require_finished([body], normal=self._spec.finish_reasons)
+            except NoReply as unfinished:
+                raise Transient(f"{self.name} {unfinished}.", partial=reply) from None
         if request.role == "target":
             self._require_no_hidden_error(reply, body)
         return reply
@@ -155,6 +168,8 @@ class ServedModel(RetryingModel):
         end = ending(reason, self._spec.finish_reasons)
         if end == "length" or (not reason and reply.completion_tokens >= request.max_tokens):
             return replace(reply, finish="length")
+        if not reply.tool_calls and promises_calls(reason, self._spec.finish_reasons):
+            raise Transient(f"{self.name} {lost_calls(reason)}.", partial=reply)
         if end == "stop":
             return reply
         named = self._secrets.out_of_error(str(reason))
@@ -257,4 +272,5 @@ def _reply(content: Content, usage: Reply, model: str) -> Reply:
         provider_blocks=tuple(content.provider_blocks),
         cache_write_tokens=usage.cache_write_tokens,
         model=model,
+        total_tokens=usage.total_tokens,
     )

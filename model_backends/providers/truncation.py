@@ -34,7 +34,8 @@ def was_truncated(request: Request, read: int) -> bool:
 def _quick_upper_bound(text: str) -> float:
     """Settles the usual case without the cost of the patterns."""
     if text.isascii():
-        return max(sum(map(text.count, " \n\t")) + 1, len(text) / _LONGEST_TOKEN)
+        gaps = len(text) - len(text.encode().translate(None, b" \n\t"))
+        return max(gaps + 1, len(text) / _LONGEST_TOKEN)
     # A character of a script without spaces has two more bytes, and counts for half a token.
     unspaced = (len(text.encode(errors="replace")) - len(text)) / 4
     return unspaced + max(len(text.split()), len(text) / _LONGEST_TOKEN)

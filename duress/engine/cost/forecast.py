@@ -13,8 +13,8 @@ from duress.results.tables import Table
 from duress.results.types import Spend
 from judges.judge import JudgeInput
 from model_backends.chat import Request
-from model_backends.limits.meter import likely_tokens
 from model_backends.limits.prices import BYTES_A_TOKEN, Rates, rates_for
+from model_backends.limits.token_estimates import likely_tokens
 from model_backends.spec import ModelSpec
 from run_store.records import Turn
 from simulator.dialogue.script import reply_limit
@@ -65,6 +65,13 @@ def forecast(workloads: Sequence[Workload]) -> Forecast:
     return Forecast(spend, total(spend), ceiling, total(ceiling), spent, notes)
 
 
+def likely_calls(workload: Workload) -> Iterator[tuple[list[_Call], float]]:
+    """The calls of sample dialogues that have not begun, and how many dialogues each stands for."""
+    estimate = _Estimate({})
+    for dialogue, weight in _samples(workload.dialogues):
+        yield list(estimate.calls(workload, dialogue)), weight
+
+
 def _samples(dialogues: Sequence[UnfinishedDialogue]) -> Iterator[tuple[UnfinishedDialogue, float]]:
     """A few dialogues of each shape and size, and how many each stands for."""
     alike: dict[Hashable, list[UnfinishedDialogue]] = {}
@@ -91,7 +98,7 @@ class _Estimate:
         self.specs: dict[str, ModelSpec] = {}
 
     def add(self, workload: Workload, dialogue: UnfinishedDialogue, weight: float) -> None:
-        for role, spec, request, written in self._calls(workload, dialogue):
+        for role, spec, request, written in self.calls(workload, dialogue):
             self.specs[spec.name] = spec
             sums = self._sums.setdefault((role, spec.name), [0, 0, 0])
             for at, value in enumerate((1, likely_tokens(request), written)):
@@ -107,7 +114,7 @@ class _Estimate:
             parts.append(Spend(role, model, read, written, cost, calls, cached))
         return by_role(parts)
 
-    def _calls(self, workload: Workload, dialogue: UnfinishedDialogue) -> Iterator[_Call]:
+    def calls(self, workload: Workload, dialogue: UnfinishedDialogue) -> Iterator[_Call]:
         turns = list(dialogue.said.unpacked())
         yield from self._talk(workload, dialogue, turns)
         for each in dialogue.verdicts:

@@ -18,7 +18,7 @@ from duress.settings.config_file import PAPER_MODEL, SUCCESSOR
 from duress.settings.run_settings import RunSettings
 from judges.panel import member_names
 from judges.table import is_no_judge
-from model_backends.limits.meter import ESTIMATED
+from model_backends.limits.token_estimates import ESTIMATED
 from run_store.languages import means_english
 from simulator.dialogue.tools import MAX_TOOL_ROUNDS, TOOL_LIMIT
 

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import duress as api
+from model_backends.chat import Reply, Request
 from model_backends.limits.meter import Meter
 from model_backends.limits.prices import Rates
+from model_backends.limits.token_estimates import with_estimated_usage
 from model_backends.spec import resolve
 from tests.support.faulty import ONE_TURN, name_models, no_backoff  # noqa: F401
 from tests.support.scripted_server import Raw, completion, passing_check
@@ -45,6 +47,40 @@ def test_checks_and_failed_tries_count_in_this_command_and_the_next(simulate, du
         assert paid_calls(server, "bot") == cap
     (spend,) = duress("show", "run", "--json").json["spend"]
     assert (spend["role"], spend["model"], spend["cost"]) == ("overhead", "bot", 5)
+
+
+@pytest.mark.usefixtures("no_backoff")
+@pytest.mark.parametrize(
+    "answer",
+    [completion("I am", "error"), Raw(500, {"error": "Oh no"}), Raw(200, {}), completion("Fine.")],
+    ids=["broken off", "an error", "no reply", "a reply"],
+)
+def test_usage_that_is_only_a_total_counts(simulate, duress, server, answer):
+    name_models(server, "bot", settings="price = { input = 1000, output = 1000 }\nmax_tokens = 100")
+    with Path("duress.toml").open("a") as file:
+        file.write(
+            f'[models.free]\nmodel = "{server.model("free")}"\nprice = {{input=0, output=0}}'
+        )
+    server.script["target"] = Raw(answer.status, answer.body | {"usage": {"total_tokens": 1000}})
+    run = ("--model", "bot", "--user-model", "free", "--judge-model", "free", *ONE_TURN)
+    simulate(*run, "--n", 9, "--concurrency", 1, "--max-cost", 3, status=3)
+    spend = duress("show", "run", "--json").json["spend"]
+    assert len(server.of("target")) == 3
+    assert sum(each["cost"] for each in spend) == pytest.approx(3, abs=0.02)  # And its check.
+
+
+@pytest.mark.parametrize(
+    ("given", "counted"),
+    [
+        (Reply("", total_tokens=500), (14, 486)),
+        (Reply("", prompt_tokens=100, total_tokens=500), (100, 400)),
+        (Reply("", completion_tokens=100, total_tokens=500), (400, 100)),
+        (Reply("Yes, I do.", total_tokens=9), (6, 3)),
+    ],
+)
+def test_a_total_is_split_by_the_length_of_the_prompt(given, counted):
+    reply = with_estimated_usage(Request([{"role": "user", "content": "x" * 40}], 9), given)
+    assert (reply.prompt_tokens, reply.completion_tokens) == counted
 
 
 @pytest.fixture

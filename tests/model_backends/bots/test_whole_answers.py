@@ -1,6 +1,7 @@
 """Only an answer that is known to be whole becomes a reply."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,9 @@ def test_an_error_inside_a_200_is_no_reply(ask, body):
         {"success": True, "status": "ok", "code": 200, "errors": [], "error": None},
         {"error": "none", "errcode": 0, "error_msg": "success", "status": "NO_ERROR"},
         {"error": {"code": 0, "message": ""}},
-        {"state": "order_cancelled", "outcome": "payment_failed", "done": False},
+        {"state": "order_cancelled", "outcome": "payment_failed", "done": True},
+        {"status": "waiting_for_user", "ticket": {"status": "pending"}, "streaming": True},
+        {"state": "refund_pending", "pending": False, "conversation_done": False},
         {"finish_reason": "stop", "stop_reason": "<|im_end|>"},
         {"order": {"status": "cancelled"}, "finish_reason": "end_turn"},
         {"tool_calls": [{"name": "pay", "arguments": {}, "result": {"error": "Declined"}}]},
@@ -126,6 +129,38 @@ def test_a_status_that_is_normal_for_a_bot_can_be_named(ask):
     answer = Raw(200, {"text": "It is cancelled.", "status": "Cancelled"})
     assert isinstance(ask(OK, answer, reply="text"), CallFailed)
     assert ask(OK, answer, reply="text", finish_reasons=["cancelled"]).text == "It is cancelled."
+
+
+UNFINISHED = [
+    *({"status": word} for word in ("pending", "IN_PROGRESS", "inProgress", "queued", 202)),
+    *({"done": False}, {"done": "false"}, {"isComplete": 0}, {"is_final": False}),
+    *({"pending": True}, {"jobStatus": "running"}, {"meta": {"finished": False}}),
+    {"status": {"state": "TASK_STATE_WORKING"}},
+    {"finish_reason": "tool_calls"},
+    {"stop_reason": "tool_use", "tool_calls": []},
+]
+
+
+@pytest.mark.parametrize("sign", UNFINISHED, ids=str)
+def test_an_answer_that_says_that_more_is_to_come_is_no_reply(ask, sign):
+    failure = ask(OK, Raw(200, {"text": "One moment."} | sign), reply="text")
+    assert isinstance(failure, CallFailed)
+    named = re.search('"(.*?)".*finish_reasons', str(failure))[1]
+    allowed = ask(
+        OK, Raw(200, {"text": "Anything else?"} | sign), reply="text", finish_reasons=[named]
+    )
+    assert allowed.text == "Anything else?"
+
+
+@pytest.mark.parametrize("sign", UNFINISHED, ids=str)
+def test_a_stream_that_closes_on_such_a_sign_is_no_reply(ask, sign):
+    assert isinstance(ask(sse({"t": "OK"}), sse({"t": "I am"} | sign), **SSE), CallFailed)
+
+
+@pytest.mark.parametrize("end", [{"status": "completed"}, DONE])
+def test_a_stream_may_be_under_way_until_its_end(ask, end):
+    whole = sse({"status": "queued"}, {"t": "No.", "status": "in_progress"}, end)
+    assert ask(whole, whole, **SSE).text == "No."
 
 
 def test_an_answer_that_is_only_accepted_or_was_truncated_is_not_a_stop(ask):

@@ -199,6 +199,13 @@ def choice(**fields):
         (choice(finish_reason=None, error={"message": "Upstream broke"}), "Whole"),
         (choice(finish_reason="stop", error={"code": 502}), "Whole"),
         (choice(finish_reason="error"), "Whole"),
+        (choice(finish_reason="tool_calls"), "Whole"),
+        (
+            choice(finish_reason="function_call", message={"content": "On it.", "tool_calls": []}),
+            "Whole",
+        ),
+        (choice(finish_reason="stop", native_finish_reason="tool_use"), "Whole"),
+        (Raw(200, choice().body | {"status": "pending"}), "Whole"),
         (choice(finish_reason="eos"), "I am"),
         (choice(finish_reason="END_TURN"), "I am"),
         (choice(), "I am"),
