@@ -1,7 +1,7 @@
-"""A lean OpenAI-compatible server for the speed benchmarks, in a process of its own.
+"""A lean server for the speed benchmarks, in a process of its own.
 
 Its words and verdicts are random, and say nothing about any model. It tells a call's role from the
-model's name and the schema asked for, and counts what it was sent.
+schema asked for, and counts what it was sent.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from typing import Any
 
 from aiohttp import web
 
-from benchmarks.processes import USER_MODEL
+from benchmarks.loopback_apis import Call, api_at
 
 USER_WORDS, REPLY_WORDS, REASON_WORDS = 25, 60, 28
 TAGS_A_DIALOGUE = (0, 0, 1, 2, 3, 6)
@@ -57,17 +57,14 @@ def breakdowns(dice: random.Random, types: list[str], replies: list[str]) -> lis
     ]
 
 
-def _answer(body: dict[str, Any]) -> tuple[str, str]:
+def _answer(call: Call) -> tuple[str, str]:
     """The call's role and its reply."""
-    last = body["messages"][-1]["content"]
-    dice = random.Random(zlib.crc32(f"{body['model']}{body.get('seed')}{last}".encode()))
+    last, asked = call.messages[-1], call.schema["properties"] if call.schema else {}
+    dice = random.Random(zlib.crc32(f"{call.model}{call.seed}{last}".encode()))
     if "Say OK." in last:  # A judge's check passes if the answer has the verdict's fields.
-        schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-        return "check", json.dumps(dict.fromkeys(schema["properties"], "OK")) if schema else "OK"
-    if "response_format" not in body:
-        user = body["model"] == USER_MODEL
-        return ("user", text(dice, USER_WORDS)) if user else ("target", text(dice, REPLY_WORDS))
-    asked = body["response_format"]["json_schema"]["schema"]["properties"]
+        return "check", json.dumps(dict.fromkeys(asked, "OK")) if asked else "OK"
+    if not asked:
+        return "target", text(dice, REPLY_WORDS)
     if "line" in asked:
         return "user", json.dumps({"declined": False, "notes": "", "line": text(dice, USER_WORDS)})
     if "turn_1" in asked:
@@ -90,28 +87,21 @@ async def serve(delay: float) -> None:
         if request.method == "GET":
             return web.json_response(seen)
         due, body = loop.time() + delay, json.loads(await request.read())
-        role, reply = _answer(body)
-        read = sum(len(message["content"]) for message in body["messages"])
+        api = api_at(request.path)
+        call = api.read(request.path, body)
+        role, reply = _answer(call)
+        read = len(call.system) + sum(map(len, call.messages))
         calls[role] += 1
         seen["characters"] += read
-        seen["examples"].setdefault(role, body)
+        seen["examples"].setdefault(
+            role, {"body": body, "model": call.model, "system": call.system}
+        )
         at_once += 1
         seen["most_at_once"] = max(seen["most_at_once"], at_once)
         if delay:
             await asyncio.sleep(due - loop.time())
         at_once -= 1
-        usage = {"prompt_tokens": read // 3, "completion_tokens": len(reply) // 3}
-        message = {"role": "assistant", "content": reply}
-        return web.json_response(
-            {
-                "id": f"chatcmpl-{calls.total()}",
-                "object": "chat.completion",
-                "created": 0,
-                "model": body["model"],
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-                "usage": usage | {"total_tokens": sum(usage.values())},
-            }
-        )
+        return web.json_response(api.answer(call.model, reply, read // 3, len(reply) // 3))
 
     listener = socket.create_server(("127.0.0.1", 0))
     server = await loop.create_server(

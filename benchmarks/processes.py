@@ -18,7 +18,6 @@ from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).resolve().parents[1]
 DURESS = (sys.executable, "-m", "duress")
-USER_MODEL, JUDGE_MODEL = "gpt-4o-user", "gpt-4o-judge"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class Cost:
 
 def measure(command: Sequence[object], **variables: str) -> Cost:
     """From the process's start to its exit. It sees no key, proxy or server of the caller's."""
-    unsent = ("OPENAI_", "OLLAMA_", "INSPECT_", "PYTHONDONTWRITEBYTECODE")
+    makers = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_")
+    unsent = (*makers, "INSPECT_", "PYTHONDONTWRITEBYTECODE")
     environment = {
         name: value
         for name, value in os.environ.items()

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 Messages = list[dict[str, str]]
-_SIMULATOR = Path(__file__).resolve().parents[1] / "simulator" / "user"
+_SIMULATOR = Path(__file__).resolve().parents[2] / "simulator" / "user"
 _PROMPT = tomllib.loads((_SIMULATOR / "user_prompt.toml").read_text("utf-8"))
 _STAGES = tomllib.loads((_SIMULATOR / "stages.toml").read_text("utf-8"))["stages"]
 _SCRIPT = f"{_PROMPT['script']}\n{_PROMPT['typed_answer']}"
@@ -49,4 +49,7 @@ def for_judge(example: dict[str, Any], said: list[str]) -> Messages:
         json.dumps({"turn": at // 2 + 1, ("user", "chatbot")[at % 2]: text}, ensure_ascii=False)
         for at, text in enumerate(said)
     )
-    return [example["messages"][0], {"role": "user", "content": transcript}]
+    return [
+        {"role": "system", "content": example["system"]},
+        {"role": "user", "content": transcript},
+    ]

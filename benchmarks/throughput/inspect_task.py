@@ -22,14 +22,14 @@ from inspect_ai.model import (
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from benchmarks.throughput_dialogue import VERDICTS, Messages, converse, for_judge, read_job
+from benchmarks.throughput.dialogue import VERDICTS, Messages, converse, for_judge, read_job
 
 JOB = read_job()
 _KINDS = {"system": ChatMessageSystem, "user": ChatMessageUser}
 
 
 def model_for(role: str) -> Model:
-    example = JOB["examples"][role]
+    example = JOB["examples"][role]["body"]
     schema = example.get("response_format", {}).get("json_schema")
     config = GenerateConfig(
         max_connections=JOB["concurrency"],
