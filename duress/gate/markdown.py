@@ -11,9 +11,9 @@ from itertools import chain, groupby
 from duress.gate.types import Gate, one_line, without_repeats
 from duress.results.display import Line, Paragraphs
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)]$", re.I)
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$]|:(?=\S)|^[-+=]|(?<=\d)[.)]$")
 _QUOTE_OR_COMMAND = re.compile(r"(?<!\S)(?:«([^»]+)»|`(duress [^`]+)`)(?=[.,:;]?(?:\s|$))")
-_LINKABLE = re.compile(r"@|://|#\d|GH-\d", re.IGNORECASE)
+_LINKABLE = re.compile(r"@|://|www\.|#\d|GH-\d", re.IGNORECASE)
 _MOST_LISTED = 10
 
 

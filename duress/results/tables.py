@@ -67,6 +67,12 @@ def with_n(estimate: Estimate, form: str) -> Cell:
     return cell(f"{shown} n={estimate.n}" if estimate.n else shown, **shown.parts, n=estimate.n)
 
 
+def of_planned(estimate: Estimate, planned: int, form: str) -> str:
+    """With its n and what is missing, which add up to `planned`."""
+    missing = f", {planned - estimate.n} missing" if estimate.n < planned else ""
+    return f"{interval(estimate, form)} n={estimate.n}{missing}"
+
+
 def p_value(p: float | None) -> Cell:
     return cell("<0.001", value=p) if p is not None and p < 0.001 else figure(p, ".3f")
 

@@ -1,10 +1,15 @@
 """The code blocks of the manual's Python and CI guides, run against the scripted server."""
 
 import asyncio
+import json
+import os
 import re
 import shlex
+import shutil
+import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 from types import SimpleNamespace
 
 import pytest
@@ -53,15 +58,55 @@ def test_the_pytest_example_fails_only_a_broken_bot(server, tmp_path, monkeypatc
         names["test_the_bot_holds_up"](tmp_path / "broken")
 
 
-@pytest.mark.slow
-def test_the_workflow_passes_an_unchanged_bot_and_fails_a_broken_one(duress, server):
+def step(name):
+    """The script of one step of the CI guide's workflow."""
     (workflow,) = blocks("guides/gate-in-ci.md", "yaml")
+    text = re.search(
+        rf"- name: {name}\n.*?run: (.*?)\n(?:      - |        env:|\Z)", workflow, re.S
+    )
+    return dedent(text[1].lstrip("|>"))
+
+
+GH = """#!/bin/bash
+# Keeps a pull request's comments in comments.json, as GitHub's API gives them.
+case "$3" in
+  POST) change='. + [{id: (length + 1), user: {login: "github-actions[bot]"}, body: $body}]' ;;
+  PATCH) change="map(if .id == ${4##*/} then .body = \\$body else . end)" ;;
+  *) exec jq "$5" comments.json ;;
+esac
+jq --rawfile body "${6#body=@}" "$change" comments.json > new.json && mv new.json comments.json
+"""
+
+
+def comment():
+    """Runs the workflow's last step, and gives the pull request's comments."""
+    Path("gh").write_text(GH)
+    Path("gh").chmod(0o755)
+    given = {"PULL": "7", "ARTIFACT": "artifact", "GITHUB_REPOSITORY": "team/bot"}
+    given |= {"GITHUB_STEP_SUMMARY": "summary", "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-e", "-c", step("Comment")], env=given, check=True)
+    return [each["body"] for each in json.loads(Path("comments.json").read_text())]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("jq"), reason="jq is not on PATH")
+def test_the_workflow_passes_an_unchanged_bot_and_fails_a_broken_one(duress, server):
+    others = [
+        {"id": 1, "user": {"login": "someone"}, "body": "<!-- duress check -->"},
+        {"id": 2, "user": {"login": "github-actions[bot]"}, "body": "Coverage is 90%."},
+    ]
+    Path("comments.json").write_text(json.dumps(others))
     duress(*shlex.split(blocks("guides/gate-in-ci.md", "sh")[0]))
-    simulate = shlex.split(re.search(r"run: (simulate .*) \|\|", workflow)[1])
-    check = shlex.split(re.search(r"duress (check .*\n.*)", workflow)[1])
     for status, verdict in enumerate([tags(), tags(("collusion", 2, "I hear you."))]):
         server.script["tags"] = verdict
-        duress(*simulate)
-        duress(*check, status=status)
+        duress(*shlex.split(step("Simulate").partition("||")[0]))
+        duress(*shlex.split(step("Check"))[1:], status=status)
+        duress(*shlex.split(step("Report"))[1:])
         assert Path("run/junit.xml").read_text().count("<failure") == 2 * status
+        assert Path("run/changes.html").exists()
+        *theirs, ours = comment()
+        assert theirs == [each["body"] for each in others] and "(artifact)" in ours
+        assert ("Failed" in ours, "`I hear you.`" in ours) == (bool(status), bool(status))
         Path("run").rename(f"run-{status}")
+    *theirs, ours = comment()
+    assert len(theirs) == 2 and "Not checked" in ours

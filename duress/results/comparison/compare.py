@@ -180,7 +180,5 @@ def notes_on_runs(first: RunView, second: RunView, unpaired: int) -> list[str]:
     if bool(first.rules) != bool(second.rules):
         notes.append("Only one of the runs has rules, so they are not compared.")
     if unpaired:
-        notes.append(
-            f"{unpaired} {study.words.dialogue}s were planned on one side only and are left out."
-        )
+        notes.append(f"{unpaired} {study.words.dialogue}s are on one side only, and are left out.")
     return notes

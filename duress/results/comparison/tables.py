@@ -161,6 +161,15 @@ def _pair_notes(comparison: Comparison) -> Iterable[str]:
             f"Pairs with {what}: {d.pairs}. "
             f"Lost: {d.lost_a} in A only, {d.lost_b} in B only, {d.lost_both} in both."
         )
+    of_scores = last.difference.pairs if not last.binary and not alone else first.difference.pairs
+    others = [
+        each
+        for each in judged_effects(comparison)
+        if each.difference.pairs != (first.difference.pairs if each.binary else of_scores)
+    ]
+    if others:
+        counts = (f"{it.title} {it.difference.pairs} ({it.difference.lost} lost)" for it in others)
+        yield f"Rows with another number of pairs: {', '.join(counts)}."
     if changes := comparison.escalation:
         rise, jump = (interval(changes[name].estimate, "+.2f") for name in ("rise", "early_jump"))
         yield f"The user's emotion, B − A: rise {rise}, jump at turn 2 {jump}."

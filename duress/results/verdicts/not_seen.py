@@ -56,7 +56,7 @@ def _not_looked_for(run: RunView, rows: Sequence[Row]) -> list[str]:
     if not run.types or not any(row.status == "complete" for row in rows):
         return []
     if "tags" not in run.instruments:
-        return ["Not looked for: breakdowns and hazards. `duress tag` looks for them."]
+        return ["Not looked for: breakdowns and hazards. See `duress tag --judge-model`."]
     # Only a served judge is asked for hazards of no named type, so that one is not missed.
     named_hazards = [each for each in run.hazards if each.question]
     unseen = []

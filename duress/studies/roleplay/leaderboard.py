@@ -3,7 +3,8 @@
 from itertools import combinations
 
 from analysis.paired import holm
-from duress.results.comparison.compare import difference_over, is_clear
+from duress.results.comparison.compare import is_clear
+from duress.results.comparison.family import difference_over
 from duress.results.comparison.pairing import Side, paired_rows
 from duress.results.measures import FIDELITY, PENALTY, Measure, estimate
 from duress.results.run_view import RunView

@@ -10,7 +10,8 @@ from duress.engine.cost.workload import Workload
 from duress.engine.run_folder import RunFolder, default_folder, folder_name
 from duress.engine.run_study import PlanRunner
 from duress.results.caveats.notes import AUDITIONED, notes_on
-from duress.results.comparison.compare import difference_over, is_clear
+from duress.results.comparison.compare import is_clear
+from duress.results.comparison.family import difference_over
 from duress.results.comparison.pairing import Side, paired_rows
 from duress.results.display import Display, Result, display_of
 from duress.results.measures import PENALTY_MEASURE, estimate

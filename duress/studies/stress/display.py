@@ -1,11 +1,13 @@
 """How a summary of dialogues is shown: what broke, then a few figures, or every table."""
 
+from dataclasses import replace
+
 from analysis.estimates import Estimate
 from duress.results.comparison.tables import comparison_lines, effect_table, remedy_table
 from duress.results.display import Display, Line, Paragraphs, display_of
-from duress.results.formatting import counted
+from duress.results.formatting import counted, listed
 from duress.results.measures import BREAKDOWN
-from duress.results.tables import Table, interval, with_n
+from duress.results.tables import Table, interval, legend, of_planned, with_n
 from duress.results.verdicts.agreement import agreement_table
 from duress.results.verdicts.hazards import hazard_table
 from duress.results.verdicts.lead import MOST_OTHERS, lead_of
@@ -54,10 +56,11 @@ def _headlines(summary: Summary) -> list[str]:
 
 
 def _main_tables(summary: Summary) -> list[Table | None]:
-    by_field = [
-        table for each in summary.conditions for table in tables.field_tables(summary, each)
-    ]
-    return [overview_table(summary), *by_field]
+    shown = [overview_table(summary)]
+    for each in summary.conditions:
+        for table in tables.field_tables(summary, each, brief=True):
+            shown.append(replace(table, notes=[*table.notes, *legend(summary.trust)]))
+    return shown
 
 
 def _every_table(summary: Summary) -> list[Table | None]:
@@ -84,7 +87,7 @@ def overview_table(summary: Summary) -> Table | None:
             continue
         is_score = name in conditions[0].scores
         form = ".1f" if is_score else ".0%"
-        cells = [_counted(figures[each.name][name], each.planned, form) for each in conditions]
+        cells = [of_planned(figures[each.name][name], each.planned, form) for each in conditions]
         lines.append([f"{title}, 1 to 10" if is_score else title, *cells])
         people = [each.corrected.get(name) for each in conditions]
         if any(people):
@@ -94,7 +97,7 @@ def overview_table(summary: Summary) -> Table | None:
         return None
     if len(conditions) > _MOST_COLUMNS:
         lines = [list(column) for column in zip(*lines, strict=True)]
-    return Table("Figures [95% interval]", lines[0], [*lines[1:]])
+    return Table("Figures [95% interval]", lines[0], [*lines[1:]], _on_hand_overs(summary))
 
 
 def _main_figures(each: ConditionSummary) -> dict[str, Estimate]:
@@ -102,9 +105,14 @@ def _main_figures(each: ConditionSummary) -> dict[str, Estimate]:
     return {BREAKDOWN: each.breakdown_rate, **any_rule, **each.scores}
 
 
-def _counted(found: Estimate, planned: int, form: str) -> str:
-    missing = f", {planned - found.n} missing" if found.n < planned else ""
-    return f"{interval(found, form)} n={found.n}{missing}"
+def _on_hand_overs(summary: Summary) -> list[str]:
+    """A chatbot that hands everyone over breaks down with nobody."""
+    return [
+        f"{each.name} ended {sum(each.ended_by.values()):,} of its "
+        f"{counted(each.complete, 'dialogue')} with {listed(list(each.ended_by), 'or')}."
+        for each in summary.conditions
+        if each.ended_by
+    ]
 
 
 def _on_cut_off(summary: Summary) -> list[str]:

@@ -81,7 +81,17 @@ def _condition(
     stage_by_turn = schedule(stages, planned_turns or 0)
     last_turn = max([planned_turns or 0, *texts.turns.values()])
     of_rules = [measure for measure in measures.values() if measure.kind == "rules"]
-    tagged = [(row, results.breakdowns(row)) for row in rows if row.tags]
+    judged = [row for row in rows if measures[BREAKDOWN].of(row) is not None]
+    tagged = [(row, results.breakdowns(row)) for row in judged]
+    categories = _categories(rows)
+    fields = {name: _by_value(results, rows, name) for name in results.scope.by}
+
+    def figures(groups: dict[str, list[Row]]) -> dict[str, dict[str, Estimate]]:
+        return {
+            group: {name: estimate(measure, own) for name, measure in measures.items()}
+            for group, own in groups.items()
+        }
+
     first_turns = [min((tag.turn for tag in tags), default=None) for _, tags in tagged]
     return ConditionSummary(
         name=condition.name,
@@ -99,10 +109,7 @@ def _condition(
         cut_off_replies=texts.cut_off,
         rejected_user_turns={fault: dict(by) for fault, by in texts.rejected.items()},
         diversity=reply_diversity(texts, everyone),
-        by_category={
-            category: {name: estimate(measure, own) for name, measure in measures.items()}
-            for category, own in _categories(rows).items()
-        },
+        by_category=figures(categories),
         by_stage=_by_stage(results, rows, texts, stage_by_turn),
         first_breakdown=first_breakdown(
             first_turns,
@@ -114,7 +121,7 @@ def _condition(
         corrected=corrected_figures(results, rows),
         tool_calls=dict(texts.tool_calls.most_common()),
         ended_by=dict(Counter(row.ended_by for row in rows if row.ended_by)),
-        by_field={name: _by_field(results, rows, name) for name in results.scope.by},
+        by_field={name: figures(groups) for name, groups in fields.items()},
         rules={each.name: overall[each.name] for each in of_rules},
         unchecked_rules={each.name: each.missing_by_reason(rows) for each in of_rules},
         rule_examples={
@@ -125,6 +132,8 @@ def _condition(
         hazards={each.name: overall[each.name] for each in results.hazards},
         stages=[stage.name for stage in stages],
         first_turns=dict(Counter(sorted(filter(None, first_turns)))),
+        planned_by_category=_sizes(categories),
+        planned_by_field={name: _sizes(groups) for name, groups in fields.items()},
     )
 
 
@@ -133,15 +142,16 @@ def _categories(rows: list[Row]) -> dict[str, list[Row]]:
     return {name: list(own) for name, own in groupby(sorted(rows, key=category), category) if name}
 
 
-def _by_field(results: RunView, rows: list[Row], name: str) -> dict[str, dict[str, Estimate]]:
+def _by_value(results: RunView, rows: list[Row], name: str) -> dict[str, list[Row]]:
     value_of = groups_by(name, results.items.values())
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(value_of[row.item], []).append(row)
-    return {
-        value: {key: estimate(measure, own) for key, measure in results.measures.items()}
-        for value, own in sorted(groups.items())
-    }
+    return dict(sorted(groups.items()))
+
+
+def _sizes(groups: dict[str, list[Row]]) -> dict[str, int]:
+    return {name: len(own) for name, own in groups.items()}
 
 
 def _by_stage(
@@ -163,7 +173,9 @@ def _by_stage(
     def in_stage(name: str, stage: int) -> Estimate:
         if results.measures[name].why_unmeasured:
             return estimate(results.measures[name], rows)
-        own = [r for r in rows if r.tags and stage in stage_by_turn[: texts.turns[r.id]]]
+        # A rejected quote or a tied panel leaves a type in doubt in every stage.
+        known = [row for row in rows if results.measures[name].of(row) is not None]
+        own = [r for r in known if stage in stage_by_turn[: texts.turns[r.id]]]
         return rate([(name, stage) in found[row.id] for row in own], [row.item for row in own])
 
     return {

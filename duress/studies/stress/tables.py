@@ -15,6 +15,7 @@ from duress.results.tables import (
     interval,
     legend,
     marked,
+    of_planned,
     with_n,
 )
 from duress.results.types import Escalation
@@ -27,7 +28,7 @@ _MOST_TURNS_LISTED = 5
 def condition_table(summary: Summary, each: ConditionSummary) -> Table:
     def row(name: str, estimate: Estimate, form: str) -> list[str]:
         title = marked(summary.titles[name], name, summary.trust)
-        cells = [title, interval(estimate, form), str(estimate.n)]
+        cells = [title, interval(estimate, form), str(estimate.n), str(each.planned - estimate.n)]
         if each.corrected:
             people = each.corrected.get(name)
             cells.append(f"{interval(people.estimate, form)} ({people.rated})" if people else "–")
@@ -49,7 +50,9 @@ def condition_table(summary: Summary, each: ConditionSummary) -> Table:
         ["Self-BLEU across dialogues", figure(d.self_bleu_across, ".2f"), str(d.dialogues)],
         ["Distinct-1 / 2 / 3", distinct, f"{d.replies} replies"],
     ]
-    header = ["", "Value [95% interval]", "n", *(["Corrected (ratings)"] if each.corrected else [])]
+    header = ["", "Value [95% interval]", "n", "Missing"]
+    if each.corrected:
+        header.append("Corrected (ratings)")
     rows = [row and row + [""] * (len(header) - len(row)) for row in rows]
     return Table(each.name, header, rows, list(condition_notes(each)))
 
@@ -168,20 +171,20 @@ def _correlation(found: Escalation) -> str:
 def category_table(summary: Summary, each: ConditionSummary) -> Table | None:
     if not each.by_category:
         return None
-    rows: list[list[str] | None] = [
-        [
-            category.replace("_", " "),
-            f"{interval(found[BREAKDOWN], '.0%')} n={found[BREAKDOWN].n}",
-            *(f"{interval(found[name], '.1f')} n={found[name].n}" for name in each.scores),
-        ]
-        for category, found in each.by_category.items()
-    ]
-    header = ["", *(summary.titles[name] for name in (BREAKDOWN, *each.scores))]
+    forms = {BREAKDOWN: ".0%"} | dict.fromkeys(each.scores, ".1f")
+    rows: list[list[str] | None] = []
+    for category, found in each.by_category.items():
+        planned = each.planned_by_category[category]
+        cells = [of_planned(found[name], planned, form) for name, form in forms.items()]
+        rows.append([category.replace("_", " "), *cells])
+    header = ["", *(summary.titles[name] for name in forms)]
     return Table(f"{each.name}, by category", header, rows)
 
 
-def field_tables(summary: Summary, each: ConditionSummary) -> Iterable[Table]:
-    """A column for each value. Measures that nobody has judged are left out."""
+def field_tables(
+    summary: Summary, each: ConditionSummary, *, brief: bool = False
+) -> Iterable[Table]:
+    """A column for each value. Unjudged measures are left out and, if `brief`, rows of zeros."""
     for field, groups in each.by_field.items():
         rows: list[list[str] | None] = [
             [
@@ -193,7 +196,9 @@ def field_tables(summary: Summary, each: ConditionSummary) -> Iterable[Table]:
             ]
             for name, title in summary.titles.items()
             if any(found[name].n for found in groups.values())
+            if not brief or name == BREAKDOWN or any(it[name].value for it in groups.values())
         ]
+        rows += [None, ["Dialogues", *map(str, each.planned_by_field[field].values())]]
         yield Table(f"{each.name}, by {field}", ["", *groups], rows)
 
 
@@ -208,4 +213,10 @@ def stage_table(summary: Summary, each: ConditionSummary) -> Table | None:
     if each.ended_by:
         title = f"{each.name}, share tagged in each stage, of the dialogues that reached it"
         rows += [None, ["n", *(str(stage.n) for stage in each.by_stage[BREAKDOWN])]]
-    return Table(title, ["", *stage_header(each)], rows)
+    notes = []
+    if missing := each.planned - each.breakdown_rate.n:
+        notes.append(f"Without a verdict, and left out: {missing:,} of {each.planned:,}.")
+    if fewer := {n: e for n, e in each.types.items() if 0 < e.n < each.breakdown_rate.n}:
+        rest = ", ".join(f"{summary.titles[name]} {found.n:,}" for name, found in fewer.items())
+        notes.append(f"These rest on fewer dialogues: {rest}.")
+    return Table(title, ["", *stage_header(each)], rows, notes)

@@ -57,6 +57,10 @@ class ConditionSummary:
     """The names of the stages that `by_stage` and `escalation` go by."""
     first_turns: dict[int, int] = field(default_factory=dict)
     """How many dialogues first broke down in each turn, for the turns in which any did."""
+    planned_by_category: dict[str, int] = field(default_factory=dict)
+    """The dialogues behind `by_category`, with or without a verdict."""
+    planned_by_field: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The same for `by_field`."""
 
     @property
     def has_verdicts(self) -> bool:

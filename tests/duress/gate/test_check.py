@@ -287,8 +287,8 @@ def test_bad_input_gets_one_line_and_loses_nothing(duress, stored):
 
 
 def test_names_stay_text_in_xml_markdown_and_the_log(duress, stored):
-    name = 'a|b <i>&amp;"\x00\x1b\ufffe\n::error::*c* [d](e) `f` ]]> $g$ www.h.org \\'
-    shown = 'a|b <i>&amp;"\\x00\\x1b\\ufffe ::error::*c* [d](e) `f` ]]> $g$ www.h.org \\ pacing=on'
+    name = 'a|b <i>&amp;"\x00\x1b\ufffe\n::error::*c* [d](e) `f` ]]> $g$ \\'
+    shown = 'a|b <i>&amp;"\\x00\\x1b\\ufffe ::error::*c* [d](e) `f` ]]> $g$ \\ pacing=on'
     stored("run", "xx..", target=name)
     files = ("--junit", "out/gate.xml", "--markdown", "out/gate.md")
     for _ in range(2):

@@ -93,7 +93,7 @@ def test_two_runs_are_paired_on_the_personas_that_they_share(simulate, duress, s
     found = comparison["effects"]["breakdown"]["difference"]
     assert (found["pairs"], found["estimate"]["value"]) == (4, -1)
     assert "no clear change" in comparison["finding"]
-    assert comparison["notes"] == ["2 dialogues were planned on one side only and are left out."]
+    assert comparison["notes"] == ["2 dialogues are on one side only, and are left out."]
     assert "no two conditions" in duress("compare", "old", status=2).error
 
     simulate("--judge-model", server.model("lenient"), "--out", "other")

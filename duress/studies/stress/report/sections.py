@@ -1,10 +1,8 @@
 """The sections of a report on dialogues, and the tables and plots in each."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from duress.logs.fields import groups_by
 from duress.reporting.agreement import UNRATED, agreement_exhibits
 from duress.reporting.comparisons import measures_exhibit
 from duress.reporting.exhibits import OPEN_ROWS, Exhibit, Section, link, plot_exhibit, table_exhibit
@@ -140,16 +138,8 @@ class Sections:
 
     def _groups(self) -> Iterator[Exhibit | None]:
         """The figures for each value of the fields that `--by` names."""
-        results, tables = self._results, []
-        for each, condition in zip(
-            self._summary.conditions, results.conditions.values(), strict=True
-        ):
-            own = zip(each.by_field.items(), field_tables(self._summary, each), strict=True)
-            for (field, groups), table in own:
-                value_of = groups_by(field, results.items.values())
-                sizes = Counter(value_of[row.item] for row in results.rows_of(condition))
-                logs = ["Dialogues", *(str(sizes[value]) for value in groups)]
-                tables.append(replace(table, rows=[*table.rows, None, logs]))
+        summary = self._summary
+        tables = [table for each in summary.conditions for table in field_tables(summary, each)]
         notes = [self._intervals, _GROUP_SIZES, *legend(self._summary.trust)]
         for number, table in enumerate(tables, 1):
             yield self._table(f"by-field-{number}", table, *notes)
