@@ -12,7 +12,7 @@ from duress.engine.cost.forecast import Forecast
 from duress.engine.models.retirement import with_successor
 from duress.engine.progress import CallbackProgress, Progress
 from duress.engine.workers import run_async
-from duress.settings.arguments import options_from
+from duress.settings.arguments import options_and_config, options_from
 from duress.settings.options.declare import About, Option, Options
 from duress.settings.options.shared import CallOptions, ForecastOptions
 from run_store.errors import InputError
@@ -54,9 +54,9 @@ def awaitable(
     """For a job that calls models, on the caller's event loop."""
 
     async def function(*args: Any, progress: Any = False, **keywords: Any) -> Any:
-        options = options_from(kind, _by_name(name, kind, args, keywords))
+        options, config = options_and_config(kind, _by_name(name, kind, args, keywords))
         with _reporting(progress) as reporter:
-            return await with_successor(job, options, RunContext.of(options, reporter))
+            return await with_successor(job, options, RunContext.of(options, config, reporter))
 
     _describe(function, name, kind, returns)
     return function

@@ -63,8 +63,11 @@ def options_of(args: argparse.Namespace) -> Any:
     """An instance of the command's `Options` class."""
     from duress.settings.arguments import options_from
 
-    given = {name: getattr(args, name, None) for name in args.options.declared()}
-    return options_from(args.options, given, as_flags=True)
+    return options_from(args.options, flags_given(args), as_flags=True)
+
+
+def flags_given(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name, None) for name in args.options.declared()}
 
 
 def _add_positional(parser: argparse.ArgumentParser, option: Option) -> None:

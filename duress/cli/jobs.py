@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from duress.cli.flags import GATE_FAILED, INCOMPLETE, options_of
+from duress.cli.flags import GATE_FAILED, INCOMPLETE, flags_given
 from duress.cli.launcher import command_line
 from duress.cli.output import print_result
 from duress.cli.progress import terminal_progress
@@ -15,6 +15,7 @@ from duress.engine.cost.forecast import Forecast
 from duress.engine.models.retirement import with_successor
 from duress.engine.workers import run_async
 from duress.results.formatting import listed, visible
+from duress.settings.arguments import options_and_config
 
 
 def run_job(
@@ -24,9 +25,9 @@ def run_job(
     status: Callable[[Any], int] = lambda result: 0,
 ) -> int:
     """Shows its progress and prints its result. `status` gives the exit status of a whole one."""
-    options = options_of(args)
+    options, config = options_and_config(args.options, flags_given(args), as_flags=True)
     with terminal_progress() as progress:
-        result = run_async(with_successor(job, options, RunContext.of(options, progress)))
+        result = run_async(with_successor(job, options, RunContext.of(options, config, progress)))
     if isinstance(result, Forecast):
         print_result(result, print_forecast, as_json=args.json)
         return 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from duress.engine.progress import Progress
-from duress.settings.config_file import Config, load_config
+from duress.settings.config_file import Config
 from duress.settings.options.shared import CallOptions, ForecastOptions
 from duress.settings.run_settings import RunSettings
 from model_backends.limits.call_limits import CallLimits
@@ -26,9 +26,9 @@ class RunContext:
     dry_run: bool = False
 
     @classmethod
-    def of(cls, options: CallOptions, progress: Progress) -> Self:
+    def of(cls, options: CallOptions, config: Config, progress: Progress) -> Self:
         return cls(
-            config=load_config(options.config),
+            config=config,
             limits=CallLimits(rpm=options.rpm, tpm=options.tpm, ray=options.ray),
             meter=Meter(options.max_cost, progress.called, progress.notice),
             progress=progress,

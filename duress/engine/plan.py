@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from duress.engine.models.roles import Role
 from duress.results.reply_texts import SelfBleuCache
-from duress.results.run_view import Scope
 from duress.results.study_design import StudyDesign
 from duress.settings.options.shared import MOST_DIALOGUES
 from duress.settings.run_settings import RunSettings
@@ -79,6 +78,3 @@ class Plan:
     def target_of(self, condition: str) -> ModelSpec:
         name = self.conditions[condition].target
         return next(target for target in self.targets if target.name == name)
-
-    def scope(self) -> Scope:
-        return Scope({key.id for key in self.dialogues()}, self.verdicts or None, self.self_bleu)

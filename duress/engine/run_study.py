@@ -18,6 +18,7 @@ from duress.engine.plan import Plan
 from duress.engine.resume_checks import note_endpoints, require_same_run
 from duress.engine.run_folder import RunFolder
 from duress.engine.workers import usual_concurrency, work_through
+from duress.results.run_view import Scope
 from duress.results.spend import spend_of
 from duress.settings.run_settings import RunSettings
 from model_backends.pool import ModelPool
@@ -52,7 +53,8 @@ class PlanRunner:
             self._settings = self._settings.updated(change_of_user(folder.store, plan.user.spec))
         if folder.store:
             self._claim(folder.store)
-        keys = plan.dialogues()
+        keys = self._unstored = plan.dialogues()
+        self.scope = Scope({key.id for key in keys}, plan.verdicts or None, plan.self_bleu)
         self._pending = pending_work(plan, keys, folder.store, self.judges)
         for line in announcement(plan, self._settings, folder.path, len(keys), self._pending):
             context.progress.notice(line)
@@ -114,7 +116,8 @@ class PlanRunner:
                 self._claim(store)
             self._settings.save(store)
             note_endpoints(store, self._speakers + self._judges, context.progress)
-            store.plan(plan.items.values(), plan.conditions.values(), plan.dialogues())
+            store.plan(plan.items.values(), plan.conditions.values(), self._unstored)
+            self._unstored = []  # They take much memory in a large run.
             if self.judges:
                 self.judges.register(store)
             if self._has_work:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from duress.engine.context import RunContext
 from duress.engine.cost.forecast import Forecast
 from duress.engine.models.roles import choose_role
-from duress.judging.stored_dialogues import judge_stored, note_self_judging
+from duress.judging.stored_dialogues import judge_stored
 from duress.results.run_view import RunView, Scope
 from duress.results.types import JudgeAgreement
 from duress.results.verdicts.agreement import agreement_between
@@ -43,7 +43,6 @@ async def adopt(options: JudgeOptions, context: RunContext) -> Summary | Forecas
         kinds = kinds_for(judge.name, [kind for kind in _USUAL if kind in had] or _USUAL, criteria)
         if dry_run := await judge_stored(store, judge, kinds, criteria, context, keep_method=False):
             return dry_run
-        note_self_judging(store, judge, context.config)
         stand_ins = [role for role in stored.stand_ins if role != "judge_model"]
         RunSettings(judge_model=judge.name, stand_ins=stand_ins).save(store)
         complete = {id_ for id_, status in store.statuses().items() if status == "complete"}

@@ -7,7 +7,7 @@ from duress.engine.cost.forecast import Forecast
 from duress.engine.models.roles import choose_role
 from duress.engine.run_folder import default_folder
 from duress.judging.adopt import adopt
-from duress.judging.stored_dialogues import judge_stored, note_self_judging
+from duress.judging.stored_dialogues import judge_stored
 from duress.logs.earlier_imports import is_earlier_import
 from duress.logs.fields import groups_by
 from duress.logs.files import is_run
@@ -66,7 +66,6 @@ async def _rejudge(
         kinds = kinds_for(judge.name, [kind], criteria) if kind == "tags" else (kind,)
         if dry_run := await judge_stored(store, judge, kinds, criteria, context):
             return dry_run
-        note_self_judging(store, judge, context.config)
         if not stored.judge_model or is_no_judge(stored.judge_model):
             as_own_judge.save(store)
         complete = {id_ for id_, status in store.statuses().items() if status == "complete"}

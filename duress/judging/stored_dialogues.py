@@ -11,7 +11,7 @@ from duress.engine.cost.workload import UnfinishedDialogue, Workload
 from duress.engine.critic_parts import part_of
 from duress.engine.judge_queue import JudgeQueue
 from duress.engine.models.retirement import explaining_retirement, warn_of_shutdowns
-from duress.engine.models.roles import Role
+from duress.engine.models.roles import Role, self_judges
 from duress.engine.pending import rules_line
 from duress.engine.resume_checks import note_endpoints
 from duress.engine.workers import usual_concurrency, work_through
@@ -27,20 +27,14 @@ from run_store.store import Store
 from run_store.verdicts import Kind
 
 
-def note_self_judging(store: Store, judge: Role, config: Config) -> None:
-    if any(_is_a_target(member, store, config) for member in judge.members):
-        judging_itself = sorted({*RunSettings.of(store).judges_own_replies, judge.name})
-        RunSettings(judges_own_replies=judging_itself).save(store)
-
-
-def _is_a_target(judge: ModelSpec, store: Store, config: Config) -> bool:
+def _target_models(store: Store, config: Config) -> list[ModelSpec]:
     """Bots are passed over: none is a judge, and a bot's code may not be on this machine."""
     targets = {condition.target for condition in store.conditions().values()}
-    return any(
-        judge.same_model(config.spec(name))
+    return [
+        config.spec(name)
         for name, identity in RunSettings.of(store).models.items()
         if name in targets and not provider_named(identity["backend"]).is_bot
-    )
+    ]
 
 
 async def judge_stored(
@@ -73,8 +67,12 @@ async def judge_stored(
         if context.dry_run:
             dialogues = [unfinished(id_) for id_ in ids]
             return forecast([Workload(dialogues, spend_of(store))])
-        billed = prices(RunSettings.of(store), context, *specs)
-        RunSettings(prices=billed, **criteria_settings(criteria)).save(store)
+        stored, targets = RunSettings.of(store), _target_models(store, context.config)
+        RunSettings(
+            prices=prices(stored, context, *specs),
+            judges_own_replies=self_judges(stored, judge, queue.models, targets),
+            **criteria_settings(criteria),
+        ).save(store)
         if not ids:
             queue.register(store)
             return None

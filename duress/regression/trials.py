@@ -59,7 +59,7 @@ class Trials:
         runner = PlanRunner(plan, self.folder, quiet, self._judges)
         self._judges = runner.judges
         store = await runner.run_with(self.pool)
-        run = RunView(store, plan.study, scope=plan.scope())
+        run = RunView(store, plan.study, scope=runner.scope)
         rows = run.rows_in_scope
         for row in rows:
             if row.has_work(plan.verdicts):  # A failed try is no sign that a turn is needed.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from duress.settings.config_file import load_config
+from duress.settings.config_file import Config, load_config
 from duress.settings.options.declare import Option, Options
 from duress.settings.values import converted, require_in_range
 from run_store.errors import InputError
@@ -15,6 +15,13 @@ AnyOptions = TypeVar("AnyOptions", bound=Options)
 def options_from(
     kind: type[AnyOptions], arguments: Mapping[str, Any], *, as_flags: bool = False
 ) -> AnyOptions:
+    """For a job that needs no more of duress.toml than its defaults."""
+    return options_and_config(kind, arguments, as_flags=as_flags)[0]
+
+
+def options_and_config(
+    kind: type[AnyOptions], arguments: Mapping[str, Any], *, as_flags: bool = False
+) -> tuple[AnyOptions, Config]:
     """What is left out comes from duress.toml, where the job reads it, or is the default.
 
     An error names the flag with `as_flags`, and otherwise the keyword.
@@ -28,15 +35,16 @@ def options_from(
         if _is_given(option, value):
             values[name] = converted(option, value, label)
             require_in_range(option, values[name], label)
-    if keys := kind.config_keys():
-        for name, value in load_config(values.get("config")).simulate.items():
-            if name in keys and values.get(name, ()) == ():
-                values[name] = value
-                require_in_range(declared[name], value, declared[name].flag)
+    keys = kind.config_keys()
+    config = load_config(values.get("config")) if keys or "config" in declared else Config()
+    for name, value in config.simulate.items():
+        if name in keys and values.get(name, ()) == ():
+            values[name] = value
+            require_in_range(declared[name], value, declared[name].flag)
     for name, option in declared.items():
         if option.required and name not in values:
             raise InputError(f"{name} is missing. {option.about.help}")
-    return kind(**values)
+    return kind(**values), config
 
 
 def _is_given(option: Option, value: Any) -> bool:

@@ -80,7 +80,7 @@ async def rerun(options: RerunOptions, context: RunContext) -> Rerun | Forecast:
         store = await runner.run()
         notes = await design.study.after_rerun(store, context)
         summary = design.study.summarize(
-            RunView(store, design.study, prose=False, scope=plan.scope())
+            RunView(store, design.study, prose=False, scope=runner.scope)
         )
     return Rerun(
         run=summary.run,

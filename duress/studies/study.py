@@ -79,5 +79,5 @@ class RunnableStudy(Study, Generic[OwnOptions]):
                 return replace(forecast([runner.workload()]), power=power_of(plan, folder.store))
             store = await runner.run()
             notes = await self.after_dialogues(options, store, context)
-            result = self.result(options, RunView(store, self, prose=False, scope=plan.scope()))
+            result = self.result(options, RunView(store, self, prose=False, scope=runner.scope))
             return replace(result, notes=[*result.notes, *plan.notes, *notes])

@@ -54,10 +54,7 @@ def model_settings(
     judge: Role | None,
     judging: Sequence[ModelSpec],
 ) -> RunSettings:
-    """What every study stores of its models.
-
-    `judging` is the chat models that the judge calls. The embedded judge calls none.
-    """
+    """What every study stores of its models. `judging` is as in `self_judges`."""
     speakers = [*targets, user.spec] if user else targets
     settings = RunSettings(
         version=stored.version or __version__,
@@ -67,13 +64,23 @@ def model_settings(
         settings = settings.updated(RunSettings(user_model=user.spec.name))
     if judge:
         roles = {"user_model": user, "judge_model": judge}
-        judging_itself = set(stored.judges_own_replies)
-        if any(member.same_model(target) for member in judging for target in targets):
-            judging_itself.add(judge.name)
         of_judge = RunSettings(
             judge_model=judge.name,
             stand_ins=[name for name, role in roles.items() if role and role.stands_in],
-            judges_own_replies=sorted(judging_itself),
+            judges_own_replies=self_judges(stored, judge, judging, targets),
         )
         settings = settings.updated(of_judge)
     return settings
+
+
+def self_judges(
+    stored: RunSettings, judge: Role, judging: Sequence[ModelSpec], targets: Sequence[ModelSpec]
+) -> list[str]:
+    """The run's judges that judge their own replies, now with `judge` if it does.
+
+    `judging` is the chat models that the judge calls. The embedded judge calls none.
+    """
+    names = set(stored.judges_own_replies)
+    if any(model.same_model(target) for model in judging for target in targets):
+        names.add(judge.name)
+    return sorted(names)

@@ -40,6 +40,10 @@ class Hunting(RunnableStudy[HuntOptions]):
         "a hunt, which picks its dialogues by their verdicts and so gives no rate. Use a run of "
         "`duress simulate`, or `duress replay` on the hunt's cases.jsonl"
     )
+    why_not_rerun = (
+        "a hunt, whose dialogues follow from its verdicts and not from a plan. Share its "
+        "cases.jsonl, for `duress replay`"
+    )
     why_not_judged = (
         "a hunt, which follows its own judge's verdicts. To hear another judge, give "
         "`duress replay` the hunt's cases.jsonl and that --judge-model"

@@ -102,7 +102,7 @@ async def audition(options: AuditionOptions, context: RunContext) -> Audition | 
                 continue
             store = await runner.run()
             notes += await STRESS.after_dialogues(stress, store, context)
-            played.append(RunView(store, STRESS, scope=plan.scope()))
+            played.append(RunView(store, STRESS, scope=runner.scope))
             # One critic and one scorer for all, even where a resumed run has kept its own.
             used = played[-1].settings
             stress = replace(stress, judge_model=used.judge_model, emotion_model=used.emotion_model)
