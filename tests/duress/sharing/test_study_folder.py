@@ -147,3 +147,11 @@ def test_a_damaged_folder_is_named_before_any_call(simulate, duress, server):
         assert named in duress("rerun", "study", status=2).error
         path.write_text(whole, "utf-8")
     assert not server.calls and not Path("runs").exists()
+
+
+def test_an_export_and_a_rerun_of_it_can_be_compared(simulate, duress):
+    simulate(*SHORT)
+    duress("export", "run", "--study", "study")
+    duress("rerun", "study")
+    (found,) = duress("compare", "run", "runs/rerun/study", "--json").json["comparisons"]
+    assert found["effects"]["breakdown"]["difference"]["pairs"] == 1 and not found["notes"]
