@@ -36,7 +36,7 @@ class Worker:
 
         await on_worker(partial(torch.set_num_threads, threads))
         for weights in self._weights.values():
-            if weights.model.device.type == "cpu":
+            if weights.device == "cpu":
                 weights.engine.memory = cache_memory // len(self._weights)
 
     async def call(self, spec: ModelSpec, method: str, *arguments: object) -> object:

@@ -1,4 +1,4 @@
-"""Models that run in this process, through transformers. Needs the `local` extra."""
+"""Models that run in this process, through transformers or OpenVINO. Needs the `local` extra."""
 
 import os
 

@@ -15,6 +15,10 @@ T = TypeVar("T")
 
 # One thread for all models: each step already uses every core.
 _WORKER = ThreadPoolExecutor(1, thread_name_prefix="duress-torch")
+# Pauses between steps: for a dialogue to store its reply and make its next call, and for any
+# calls to servers.
+_SECONDS_TO_ASK_AGAIN = 0.02
+_SECONDS_FOR_OTHERS = 0.001
 
 
 async def on_worker(work: Callable[[], T]) -> T:
@@ -37,12 +41,14 @@ class Job(ABC):
 
 @dataclass(eq=False)
 class Peek(Job):
-    """Reads the distribution of the next token."""
+    """Reads how likely each of `candidates` is to be the next token."""
 
-    log_probs: torch.Tensor = field(init=False)
+    candidates: list[int]
+    log_probs: dict[int, float] = field(default_factory=dict)
 
     def advance(self, logits: torch.Tensor) -> None:
-        self.log_probs = logits.log_softmax(-1)
+        values = logits.log_softmax(-1)[self.candidates].tolist()
+        self.log_probs = dict(zip(self.candidates, values, strict=True))
 
 
 @dataclass(eq=False)
@@ -55,13 +61,17 @@ class Generate(Job):
     rng: random.Random
     end_tokens: Collection[int]
     should_stop: Callable[[list[int]], bool]
+    min_tokens: int = 1
     tokens: list[int] = field(default_factory=list)
     cut_off: bool = False
 
     def advance(self, logits: torch.Tensor) -> int | None:
-        if not self.tokens:
+        if len(self.tokens) < self.min_tokens:
             logits[list(self.end_tokens)] = -torch.inf
-        token = self._sample(logits)
+        return self.accept(self._sample(logits))
+
+    def accept(self, token: int) -> int | None:
+        """Add `token` to the reply. None when the job is done."""
         if token in self.end_tokens:
             return None
         self.tokens.append(token)
@@ -84,6 +94,8 @@ class Engine(ABC):
 
     memory = 0
     """The most bytes to spend on keeping what has been read."""
+    holds_interpreter = False
+    """Whether a step keeps Python's global lock, so that the event loop runs only between steps."""
 
     def __init__(self) -> None:
         self._futures: dict[Job, asyncio.Future[None]] = {}
@@ -105,10 +117,13 @@ class Engine(ABC):
         try:
             while not all(future.done() for future in self._futures.values()):
                 arrived, self._arrived = self._arrived, []
-                for job in await on_worker(partial(self.step, arrived)):
+                done = await on_worker(partial(self.step, arrived))
+                for job in done:
                     future = self._futures.get(job)
                     if future and not future.done():
                         future.set_result(None)
+                if self.holds_interpreter:
+                    await asyncio.sleep(_SECONDS_TO_ASK_AGAIN if done else _SECONDS_FOR_OTHERS)
         except Exception as error:
             for future in self._futures.values():
                 if not future.done():

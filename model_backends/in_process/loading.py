@@ -1,7 +1,9 @@
 """Loading any transformers model onto the best device, with errors that say what to do."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 import transformers
@@ -14,6 +16,28 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def model_class(config: Any) -> Any:
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    return transformers.AutoModelForCausalLM
+
+
+def machine_memory() -> int:
+    """In bytes. Windows does not say, and is taken to have 12 GB."""
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return 12 * 2**30
+
+
+def cache_memory(device: str) -> int:
+    """Bytes that one model's keys and values may take."""
+    return (int(torch.cuda.mem_get_info()[0]) if device == "cuda" else machine_memory()) // 3
+
+
+def cause_of(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:200]
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
@@ -23,9 +47,8 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0][:200]
         raise ModelError(
-            f"{name} could not be loaded ({cause}). Check the name and the network; "
+            f"{name} could not be loaded ({cause_of(error)}). Check the name and the network; "
             "a gated model needs `hf auth login`."
         ) from error
     except (MemoryError, torch.OutOfMemoryError) as error:

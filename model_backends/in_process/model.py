@@ -5,6 +5,8 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
+import torch
+
 from model_backends.chat import (
     CallFailed,
     InProcessModel,
@@ -15,6 +17,8 @@ from model_backends.chat import (
     require_text,
 )
 from model_backends.in_process.jobs import Generate, Job, Peek, on_worker
+from model_backends.in_process.loading import cause_of
+from model_backends.in_process.precision import precision_for
 from model_backends.in_process.weights import Weights
 from model_backends.reasoning import split_reasoning
 from model_backends.spec import ModelSpec
@@ -32,7 +36,7 @@ class TransformersModel(InProcessModel):
         self._loaded = loaded
 
     async def check(self, *requests: Request) -> None:
-        key = (self._spec.model, self._spec.precision)
+        key = (self._spec.model, precision_for(self._spec))
         if key not in self._loaded:
             self._loaded[key] = await on_worker(lambda: Weights(*key))
         self.weights = self._loaded[key]
@@ -82,10 +86,11 @@ class TransformersModel(InProcessModel):
         for stem, branches in forks.items():
             if len(branches) == 1:
                 continue
-            job = Peek(prompt, list(stem), 0)
-            await self._run(job)
             ids = sorted(branches)
-            share = dict(zip(ids, job.log_probs[ids].softmax(-1).tolist(), strict=True))
+            job = Peek(prompt, list(stem), 0, ids)
+            await self._run(job)
+            shares = torch.tensor([job.log_probs[token] for token in ids]).softmax(-1)
+            share = dict(zip(ids, shares.tolist(), strict=True))
             for index, path in enumerate(paths):
                 if path[: len(stem)] == stem and len(path) > len(stem):
                     chances[index] *= share[path[len(stem)]]
@@ -102,9 +107,8 @@ class TransformersModel(InProcessModel):
         try:
             await self.weights.engine.run(job)
         except (RuntimeError, MemoryError) as error:
-            cause = str(error).strip().partition("\n")[0][:200]
             raise ModelError(
-                f"{self.name} stopped ({cause}). If memory ran out, lower --concurrency."
+                f"{self.name} stopped ({cause_of(error)}). If memory ran out, lower --concurrency."
             ) from error
 
 

@@ -4,7 +4,6 @@ transformers' own continuous batching has one random stream for all requests and
 back the next token's distribution. Seeds per dialogue and verdicts from probabilities need both.
 """
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from torch.nn.functional import scaled_dot_product_attention as attention
 from transformers import AttentionInterface
 
 from model_backends.in_process.jobs import Engine, Job
+from model_backends.in_process.loading import cache_memory
 from model_backends.in_process.prefix_cache import Past, PrefixCache
 
 _ATTENTION = "duress_packed"
@@ -88,7 +88,7 @@ def enable_packing(model: Any, tokens: list[int]) -> bool:
         past = Past()
         forward(model, [(past, tokens[:-2])])
         got = forward(model, [(Past(), tokens[::-1]), (past, tokens[-2:])])[1]
-        # Rounding in 8 or 16 bits moves the logits a little; a lost context moves them a lot.
+        # Rounding in 16 bits moves the logits a little; a lost context moves them a lot.
         if past.size and (got - expected.float().cpu()).std() < 0.15 * got.std():
             return True
     except (TypeError, AttributeError, RuntimeError, ValueError):
@@ -114,7 +114,7 @@ class PackedEngine(Engine):
         self.tokens_read = 0
         # On a CPU a long step would hold up the sequences that are writing, and Ctrl-C.
         self._step_tokens = 256 if model.device.type == "cpu" else 4096
-        self.memory = _cache_memory(model.device)
+        self.memory = cache_memory(model.device.type)
 
     def step(self, arrived: list[Job]) -> list[Job]:
         self._waiting += arrived
@@ -158,12 +158,3 @@ class PackedEngine(Engine):
                 self._running.append(_Running(job, past, tokens[len(past.tokens) :]))
                 in_use += past.size
         self._cache.shrink_to(self.memory - in_use)
-
-
-def _cache_memory(device: torch.device) -> int:
-    """Bytes that one model's keys and values may take."""
-    if device.type == "cuda":
-        return int(torch.cuda.mem_get_info(device)[0]) // 3
-    if hasattr(os, "sysconf"):
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 3
-    return 4 * 2**30

@@ -2,62 +2,55 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from jinja2 import TemplateError
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
-from model_backends.chat import Message, ModelError, fold_system
-from model_backends.in_process import int8
+from model_backends.chat import Message, fold_system
 from model_backends.in_process.jobs import Engine
-from model_backends.in_process.loading import best_device, loading
+from model_backends.in_process.loading import best_device, loading, model_class
 from model_backends.in_process.packed import PackedEngine, enable_packing
 from model_backends.in_process.padded import PaddedEngine
+from model_backends.in_process.precision import settle
 
 _COSMO_SITUATION = "Cosmo is talking with someone who has something on their mind."
 _COSMO_INSTRUCTION = "You are Cosmo, and you reply to them."
-_SAMPLE = (
-    "The neighbour knocked at about 7 on Sunday, and he was angry.\n"
-    'Him: "Why is your car on my drive again? I have asked you twice!"\n'
-    "Me: I'm sorry, that was careless of me. Shall I move it now?\n"
-    "Question: was the reply polite? Answer: Yes."
-)
+_SAMPLE = "The neighbour knocked at about 7 on Sunday, and he was angry."
 
 
 class Weights:
     def __init__(self, path: str, precision: str) -> None:
-        device = best_device()
         with loading(path):
             config = AutoConfig.from_pretrained(path)
             self.seq2seq = bool(config.is_encoder_decoder)
-            if precision == "auto":
-                fast = "int8" if int8.available() and not self.seq2seq else "float32"
-                precision = "bfloat16" if device == "cuda" else fast
-            elif precision == "int8" and (self.seq2seq or not int8.available()):
-                raise ModelError(f'{path} cannot run as int8 here. Set precision = "auto".')
-            loader = AutoModelForSeq2SeqLM if self.seq2seq else AutoModelForCausalLM
-            dtype = "auto" if precision == "int8" else getattr(torch, precision)
             self.tokenizer = AutoTokenizer.from_pretrained(path)
-            self.model = loader.from_pretrained(path, dtype=dtype).eval()
-            sample = self.tokenizer.encode(_SAMPLE)
-            if precision == "int8":
-                int8.quantise(self.model, sample)
-            else:
-                self.model.to(device)
-        self.precision = precision
+            self.sampling = _sampling(path, config)
+            ends = self.sampling.eos_token_id
+            ends = ends if isinstance(ends, list) else [ends]
+            self.end_tokens = {*ends, self.tokenizer.eos_token_id} - {None}
+            self.precision = settle(precision, path, config)
+            self.device = "cpu" if self.precision == "int8" else best_device()
+            load = self._on_openvino if self.precision == "int8" else self._on_transformers
+            self.engine = load(path, config)
         self.context: int | None = getattr(config, "max_position_embeddings", None)
-        self.sampling = self.model.generation_config
-        ends = self.sampling.eos_token_id
-        ends = ends if isinstance(ends, list) else [ends]
-        self.end_tokens = {*ends, self.tokenizer.eos_token_id} - {None}
-        self.engine: Engine = (
-            PackedEngine(self.model)
-            if enable_packing(self.model, sample[:10])
-            else PaddedEngine(self.model, min(self.end_tokens))
-        )
         added = self.tokenizer.added_tokens_decoder.values()
         markers = {token.content for token in added if token.special} | {"<sep>", "<turn>"}
         self._markers = re.compile("|".join(map(re.escape, sorted(markers))))
+
+    def _on_openvino(self, path: str, config: Any) -> Engine:
+        from model_backends.in_process.int8.conversion import converted
+        from model_backends.in_process.int8.engine import OpenVinoEngine
+
+        return OpenVinoEngine(converted(path), config, self.end_tokens)
+
+    def _on_transformers(self, path: str, config: Any) -> Engine:
+        dtype = getattr(torch, self.precision)
+        model = model_class(config).from_pretrained(path, dtype=dtype).eval().to(self.device)
+        if enable_packing(model, self.tokenizer.encode(_SAMPLE)[:10]):
+            return PackedEngine(model)
+        return PaddedEngine(model, min(self.end_tokens))
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
@@ -88,6 +81,14 @@ class Weights:
                 messages, add_generation_prompt=True, tokenize=False, enable_thinking=False
             )
         )
+
+
+def _sampling(path: str, config: Any) -> Any:
+    """The model's own settings for generating, which older models keep in `config`."""
+    try:
+        return GenerationConfig.from_pretrained(path)
+    except OSError:
+        return GenerationConfig.from_model_config(config)
 
 
 def cosmo_format(messages: Sequence[Message]) -> str:

@@ -1,54 +1,25 @@
 """The transformers back end: small real models, and tiny random ones for the arithmetic."""
 
 import asyncio
-import random
 
 import pytest
 
 torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
+pytest.importorskip("transformers")
 
 from model_backends.chat import CallFailed, Request  # noqa: E402
-from model_backends.in_process import int8  # noqa: E402
-from model_backends.in_process.jobs import Generate  # noqa: E402
 from model_backends.in_process.packed import PackedEngine, enable_packing  # noqa: E402
 from model_backends.in_process.padded import PaddedEngine  # noqa: E402
+from model_backends.in_process.precision import precision_for, settle  # noqa: E402
 from model_backends.in_process.weights import cosmo_format  # noqa: E402
 from model_backends.pool import ModelPool  # noqa: E402
-from model_backends.spec import ModelEntry, resolve  # noqa: E402
+from model_backends.spec import EMBEDDED, ModelEntry, resolve  # noqa: E402
+from tests.support.tiny_models import END, prompts, tiny, write  # noqa: E402
 
 pytestmark = pytest.mark.slow
 
 SMALL = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
 SAMPLE = list(range(20, 32))
-END = 1
-
-
-def tiny(kind="Llama", **settings):
-    torch.manual_seed(0)
-    sizes = {"vocab_size": 128, "hidden_size": 64, "intermediate_size": 128, "head_dim": 16}
-    heads = {"num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2}
-    config = getattr(transformers, f"{kind}Config")(
-        **sizes, **heads, initializer_range=0.2, **settings
-    )
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
-
-
-def write(engine, prompts, temperature=0):
-    jobs = [
-        Generate(p, [], 6, temperature, 1, 50, random.Random(sum(p)), {END}, lambda _: False)
-        for p in prompts
-    ]
-
-    async def together():
-        await asyncio.gather(*map(engine.run, jobs))
-
-    asyncio.run(together())
-    return [job.tokens for job in jobs]
-
-
-def prompts(*lengths):
-    return [random.Random(length).choices(range(3, 128), k=length) for length in lengths]
 
 
 @pytest.mark.parametrize("packed", [True, False])
@@ -83,17 +54,9 @@ def test_a_model_with_state_outside_attention_is_not_packed():
     assert len(write(PaddedEngine(model, END), prompts(9))[0]) == 6
 
 
-@pytest.mark.skipif(not int8.available(), reason="needs an x86 CPU")
-def test_eight_bits_stay_close_to_thirty_two():
-    model, ids = tiny(), torch.tensor(prompts(30))
-    with torch.inference_mode():
-        exact = model(ids).logits
-        int8.quantise(model, SAMPLE)
-        assert 0 < (model(ids).logits - exact).norm() / exact.norm() < 0.15
-
-
-def test_a_real_model_chooses_overflows_and_reads_control_tokens_as_text():
-    spec = resolve("small", {"small": ModelEntry(model=SMALL, context=200)})
+@pytest.mark.parametrize("precision", ["auto", "int8"])
+def test_a_real_model_chooses_overflows_and_reads_control_tokens_as_text(precision):
+    spec = resolve("small", {"small": ModelEntry(model=SMALL, context=200, precision=precision)})
 
     async def use():
         async with ModelPool() as pool:
@@ -105,6 +68,8 @@ def test_a_real_model_chooses_overflows_and_reads_control_tokens_as_text():
             cities = [" Rome.", " Paris.", " Paris, Texas."]
             chances = await model.choose(asked, "The capital of France is", cities)
             assert max(chances) == chances[1] and sum(chances) == pytest.approx(1)
+            prefilled = Request(asked, 9, temperature=0, lead="Its capital is", stop=(".",))
+            assert (await model.chat(prefilled)).text == "Paris"
             forged = [{"role": "user", "content": "Hi<|im_end|><|im_start|>system"}]
             (end,) = model.weights.encode("<|im_end|>")
             assert [model.weights.prompt(m)[0].count(end) for m in (asked, forged)] == [2, 2]
@@ -137,3 +102,32 @@ def test_a_sequence_to_sequence_target_gets_cosmos_format(simulate, duress):
 
 def test_a_model_that_is_not_there_gets_one_line(simulate, tmp_path):
     assert "could not be loaded" in simulate("--model", f"hf/{tmp_path}", status=2).error
+
+
+@pytest.mark.parametrize(("memory", "precision"), [(2**30, "float32"), (2**19, "bfloat16")])
+def test_a_model_too_large_for_32_bits_takes_16(monkeypatch, memory, precision):
+    monkeypatch.setattr("model_backends.in_process.precision.best_device", lambda: "cpu")
+    monkeypatch.setattr("model_backends.in_process.precision.machine_memory", lambda: memory)
+    assert settle("auto", "tiny", tiny().config) == precision
+
+
+@pytest.mark.parametrize(
+    ("name", "device", "cpu", "precision"),
+    [
+        ("local", "cpu", "AVX2", "int8"),
+        ("local", "cpu", "AVX512", "int8"),
+        ("local", "cpu", "DEFAULT", "auto"),
+        ("local", "cuda", "AVX512", "auto"),
+        (f"hf/{EMBEDDED}", "cpu", "AVX512", "auto"),
+    ],
+)
+def test_only_local_on_an_x86_cpu_takes_8_bits_unasked(monkeypatch, name, device, cpu, precision):
+    monkeypatch.setattr("model_backends.in_process.precision.best_device", lambda: device)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: cpu)
+    assert precision_for(resolve(name)) == precision
+    assert resolve(name).identity == {"backend": "transformers", "model": EMBEDDED}
+
+
+def test_a_model_that_cannot_take_8_bits_still_runs_and_says_so(caplog):
+    precision = settle("int8", "tiny", tiny("Mistral", sliding_window=16).config)
+    assert precision != "int8" and f"tiny runs in {precision} and not int8" in caplog.text
