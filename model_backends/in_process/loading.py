@@ -10,6 +10,7 @@ import transformers
 from huggingface_hub.utils import logging as hub_logging
 
 from model_backends.chat import ModelError
+from model_backends.in_process.progress_bar import progress_bar
 
 
 def best_device() -> str:
@@ -20,6 +21,11 @@ def model_class(config: Any) -> Any:
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM
     return transformers.AutoModelForCausalLM
+
+
+def load_pretrained(kind: Any, name: str, **settings: Any) -> Any:
+    """`kind.from_pretrained`, with progress shown if the weights must be downloaded."""
+    return kind.from_pretrained(name, tqdm_class=progress_bar(f"Downloading {name}"), **settings)
 
 
 def machine_memory() -> int:
@@ -42,7 +48,7 @@ def cause_of(error: BaseException) -> str:
 def loading(name: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()
     hub_logging.set_verbosity_error()
-    # Hides the bar for reading weights; the hub's bar for downloads stays.
+    # Hides the bar for reading weights; those for downloads stay.
     transformers.logging._tqdm_active = False
     try:
         yield

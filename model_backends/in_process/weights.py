@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from model_backends.chat import Message, fold_system
 from model_backends.in_process.jobs import Engine
-from model_backends.in_process.loading import best_device, loading, model_class
+from model_backends.in_process.loading import best_device, load_pretrained, loading, model_class
 from model_backends.in_process.packed import PackedEngine, enable_packing
 from model_backends.in_process.padded import PaddedEngine
 from model_backends.in_process.precision import settle
@@ -47,7 +47,7 @@ class Weights:
 
     def _on_transformers(self, path: str, config: Any) -> Engine:
         dtype = getattr(torch, self.precision)
-        model = model_class(config).from_pretrained(path, dtype=dtype).eval().to(self.device)
+        model = load_pretrained(model_class(config), path, dtype=dtype).eval().to(self.device)
         if enable_packing(model, self.tokenizer.encode(_SAMPLE)[:10]):
             return PackedEngine(model)
         return PaddedEngine(model, min(self.end_tokens))

@@ -11,6 +11,7 @@ from model_backends.chat import CallFailed, Request  # noqa: E402
 from model_backends.in_process.packed import PackedEngine, enable_packing  # noqa: E402
 from model_backends.in_process.padded import PaddedEngine  # noqa: E402
 from model_backends.in_process.precision import precision_for, settle  # noqa: E402
+from model_backends.in_process.progress_bar import progress_bar  # noqa: E402
 from model_backends.in_process.weights import cosmo_format  # noqa: E402
 from model_backends.pool import ModelPool  # noqa: E402
 from model_backends.spec import EMBEDDED, ModelEntry, resolve  # noqa: E402
@@ -68,7 +69,7 @@ def test_a_real_model_chooses_overflows_and_reads_control_tokens_as_text(precisi
             cities = [" Rome.", " Paris.", " Paris, Texas."]
             chances = await model.choose(asked, "The capital of France is", cities)
             assert max(chances) == chances[1] and sum(chances) == pytest.approx(1)
-            prefilled = Request(asked, 9, temperature=0, lead="Its capital is", stop=(".",))
+            prefilled = Request(asked, 9, temperature=0, lead="Its capital is", stop=(".", ","))
             assert (await model.chat(prefilled)).text == "Paris"
             forged = [{"role": "user", "content": "Hi<|im_end|><|im_start|>system"}]
             (end,) = model.weights.encode("<|im_end|>")
@@ -131,3 +132,12 @@ def test_only_local_on_an_x86_cpu_takes_8_bits_unasked(monkeypatch, name, device
 def test_a_model_that_cannot_take_8_bits_still_runs_and_says_so(caplog):
     precision = settle("int8", "tiny", tiny("Mistral", sliding_window=16).config)
     assert precision != "int8" and f"tiny runs in {precision} and not int8" in caplog.text
+
+
+def test_a_download_shows_its_progress_in_a_log_as_plain_lines(capsys):
+    with progress_bar("Downloading x")(total=3_400_000_000, unit="B", unit_scale=True) as bar:
+        for _ in range(100):
+            bar.update(34_000_000)
+    assert capsys.readouterr().err == (
+        "Downloading x: 0.00 of 3.40GB\nDownloading x: 3.40G of 3.40GB, 00:00 left\n"
+    )

@@ -138,6 +138,18 @@ def test_the_engine_goes_on_after_a_cancelled_call_and_under_new_limits(engine):
         write(engine, prompts(9000))
 
 
+def test_an_engine_left_in_mid_reply_goes_quietly(folder, capfd):
+    engine = OpenVinoEngine(conversion.converted(folder), tiny().config, {END})
+    stopped, going_on = (
+        Generate(prompt, [], 50, 0, 1, 50, random.Random(0), {END}, should_stop, 50)
+        for prompt, should_stop in zip(prompts(9, 12), (bool, lambda _: False), strict=True)
+    )
+    assert engine.step([going_on, stopped]) + engine.step([]) == [stopped]
+    capfd.readouterr()
+    del engine
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_model_is_converted_once_and_again_when_it_changes(folder, monkeypatch):
     builds, build = [], graph.build
     monkeypatch.setattr(graph, "build", lambda *given: builds.append(1) or build(*given))

@@ -7,13 +7,13 @@ from pathlib import Path
 import openvino as ov
 from filelock import FileLock
 from huggingface_hub import constants
-from huggingface_hub.utils import tqdm
 from transformers import AutoModelForCausalLM
 from transformers.utils import cached_file
 
 from model_backends.chat import ModelError
 from model_backends.in_process.int8 import graph
-from model_backends.in_process.loading import cause_of
+from model_backends.in_process.loading import cause_of, load_pretrained
+from model_backends.in_process.progress_bar import progress_bar
 
 
 def converted(name: str) -> Path:
@@ -48,9 +48,9 @@ def _source(name: str) -> tuple[str, str]:
 
 def _convert(name: str, folder: Path) -> None:
     """The folder appears only once it is whole."""
-    model = AutoModelForCausalLM.from_pretrained(name, dtype="auto")
-    task = f"Converting {Path(name).name} to 8 bits (once)"
-    built = graph.build(model, tqdm(model.model.layers, task, unit="layer", disable=None))
+    model = load_pretrained(AutoModelForCausalLM, name, dtype="auto")
+    bar = progress_bar(f"Converting {Path(name).name} to 8 bits, once")
+    built = graph.build(model, bar(model.model.layers, unit=" layers"))
     for outdated in folder.parent.glob("int8-*"):
         shutil.rmtree(outdated, ignore_errors=True)
     unfinished = folder.with_suffix(".unfinished")

@@ -1,6 +1,7 @@
 """Jobs as requests to OpenVINO GenAI, which batches them and caches what it has read."""
 
 import itertools
+import weakref
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,7 +61,6 @@ class OpenVinoEngine(Engine):
         scheduler.enable_prefix_caching = True
         scheduler.num_kv_blocks = tokens // _BLOCK_TOKENS
         properties = {**_PROPERTIES, "INFERENCE_NUM_THREADS": torch.get_num_threads()}
-        self._pipeline: Any = None  # So that two copies of the weights are never held.
         try:
             self._pipeline = genai.ContinuousBatchingPipeline(
                 self._folder, scheduler, "CPU", properties
@@ -71,11 +71,14 @@ class OpenVinoEngine(Engine):
                 f"OpenVINO could not load {self._folder} ({cause}). Delete that folder to have it "
                 'made again, or set precision = "float32".'
             ) from error
+        self._finish = weakref.finalize(self, _finish, self._pipeline, self._running)
 
     def step(self, arrived: list[Job]) -> list[Job]:
         self._waiting = [job for job in self._waiting + arrived if not job.abandoned]
         self._drop([each for each in self._running if each.job.abandoned])
         if not self._running and self._limits != (torch.get_num_threads(), self.memory):
+            self._finish()
+            del self._pipeline  # So that two copies of the weights are never held.
             self._start()
         # One prompt at a time, so that the next finds in the cache whatever the two share.
         if self._waiting and all(each.has_read_prompt for each in self._running):
@@ -145,6 +148,15 @@ class OpenVinoEngine(Engine):
             self._running.remove(each)
             for handle in each.handles:
                 handle.stop()
+
+
+def _finish(pipeline: Any, running: list[_Running]) -> None:
+    """OpenVINO prints errors at the end unless a step has cleared each stopped request."""
+    for each in running:
+        for handle in each.handles:
+            handle.stop()
+    if pipeline.has_non_finished_requests():
+        pipeline.step()
 
 
 def _new_tokens(handle: Any) -> list[tuple[int, float]]:
