@@ -246,6 +246,20 @@ def test_scenes_go_on_when_a_whole_node_is_killed(two_nodes, duress, records, se
     assert records("spread") == records("alone")
 
 
+def test_workers_share_one_conversion_to_8_bits_and_write_what_this_process_does(two_nodes):
+    pytest.importorskip("model_backends.in_process.int8")
+    spec = resolve("tiny", {"tiny": ModelEntry(model="hf/weights", precision="int8")})
+    request = Request([{"role": "user", "content": "ban"}], max_tokens=8, seed=1)
+
+    async def reply(limits):
+        async with ModelPool(limits) as pool:
+            await pool.open(spec)
+            return await pool[spec].chat(request)
+
+    spread = asyncio.run(reply(CallLimits(ray=two_nodes.address)))
+    assert spread.notes == ("int8",) and spread == asyncio.run(reply(CallLimits()))
+
+
 def test_failures_keep_their_fields_and_a_bad_node_gets_one_line(two_nodes, stress, tmp_path):
     entry = ModelEntry(model="hf/weights", precision="float32", context=40)
     spec, asked = resolve("tiny", {"tiny": entry}), [{"role": "user", "content": "ban"}]

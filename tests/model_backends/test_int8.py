@@ -135,7 +135,7 @@ def test_the_engine_goes_on_after_a_cancelled_call_and_under_new_limits(engine):
     written, engine.memory = len(endless.tokens), 0
     assert write(engine, asked[:1]) == expected and len(endless.tokens) == written
     with pytest.raises(MemoryError, match="does not fit"):
-        write(engine, prompts(9000))
+        write(engine, prompts(10_000))
 
 
 def test_an_engine_left_in_mid_reply_goes_quietly(folder, capfd):

@@ -27,7 +27,8 @@ _PROPERTIES = {
     "ENABLE_CPU_PINNING": False,
 }
 _BLOCK_TOKENS = 32
-_FEWEST_CACHED_TOKENS, _MOST_CACHED_TOKENS = 2**13, 2**18
+_FEWEST_CACHED_TOKENS = 9 * 2**10  # The whole context of `local`, and a margin.
+_MOST_CACHED_TOKENS = 2**18
 _LIKELIEST = 16
 """How many of the next tokens one request reports. It takes a request more for any other."""
 
