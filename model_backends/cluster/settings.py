@@ -15,7 +15,7 @@ _USUAL_PORT = 6379
 # A key's variable can have any name, so we list what may pass and not what may not.
 _PASSED = re.compile(
     r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|(DY)?LD_LIBRARY_PATH|(CUDA|HIP|ROCR)_VISIBLE_DEVICES"
-    r"|HF_(HOME|ENDPOINT|HUB_\w+)|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE"
+    r"|HF_(HOME|ASSETS_CACHE|ENDPOINT|HUB_\w+)|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE"
     r"|(?i:(HTTPS?|ALL|NO)_PROXY)|RAY_\w+"
 )
 _QUIET = {
@@ -73,7 +73,9 @@ def starting(home: Path) -> dict[str, str]:
     # Even with statistics off, a head asks three clouds' metadata addresses where it is running,
     # unless it finds this file (`get_cluster_config_to_report`).
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    models = {"HF_HOME": constants.HF_HOME, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+    models = {
+        name: getattr(constants, name) for name in ("HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE")
+    }
     usual = {name: value for name, value in joining().items() if _IMPATIENT.get(name) != value}
     return (
         usual

@@ -150,6 +150,7 @@ def two_nodes(tmp_path_factory):
     short = tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True)
     with short as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_TMPDIR", folder)
+        patch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", f"{folder}/assets")
         patch.setenv("RAY_health_check_period_ms", "1000")
         patch.setenv("RAY_AUTH_MODE", "token")
         patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
@@ -246,9 +247,9 @@ def test_scenes_go_on_when_a_whole_node_is_killed(two_nodes, duress, records, se
     assert records("spread") == records("alone")
 
 
-def test_workers_share_one_conversion_to_8_bits_and_write_what_this_process_does(two_nodes):
+def test_workers_write_in_8_bits_what_this_process_writes(two_nodes, weights):
     pytest.importorskip("model_backends.in_process.int8")
-    spec = resolve("tiny", {"tiny": ModelEntry(model="hf/weights", precision="int8")})
+    spec = resolve("tiny", {"tiny": ModelEntry(model=f"hf/{weights}", precision="int8")})
     request = Request([{"role": "user", "content": "ban"}], max_tokens=8, seed=1)
 
     async def reply(limits):
