@@ -42,7 +42,7 @@ def measure_agreement(
         ],
         scores_by_rater=scores_by_rater,
         tags_by_rater=tags_by_rater,
-        model_raters=sorted(filter(is_model, everyone)),
+        model_raters=[] if against else sorted(filter(is_model, everyone)),
         notes=[] if against else list(uniform_raters(questions)),
     )
 

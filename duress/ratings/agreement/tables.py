@@ -3,6 +3,7 @@
 from collections import Counter
 
 from analysis.agreement import ICC_FORMS
+from analysis.estimates import Estimate
 from analysis.raters import GAP_RATIO
 from duress.ratings.agreement.by_rater import SUMMARY_TAGS, finding_on_raters
 from duress.ratings.agreement.types import Agreement, CorrectedFigure, Disagreement
@@ -11,7 +12,6 @@ from duress.results.measures import BREAKDOWN, FIDELITY
 from duress.results.tables import Table, figure, interval, legend, marked, with_n
 
 _NAMED_AT_MOST = 20
-_MEASURES_AT_MOST = 4
 _STANDS_OUT = {True: "yes", False: "no", None: "too few to tell"}
 _FORMS = {"1": "one-way", "2": "absolute", "3": "consistency"}
 
@@ -112,7 +112,7 @@ def _by_rater(agreement: Agreement, *, binary: bool) -> Table:
     by_rater = agreement.tags_by_rater if binary else agreement.scores_by_rater
     measures = agreement.tags if binary else agreement.scores
     names = [name for name in SUMMARY_TAGS if name in measures] or list(measures)
-    names, form = names[:_MEASURES_AT_MOST], ".0%" if binary else ".2f"
+    form = ".0%" if binary else ".2f"
     order = sorted(by_rater.items(), key=lambda r: (not r[1].stands_out, -(r[1].gap.value or 0)))
     rows: list[list[str] | None] = [
         [
@@ -121,20 +121,21 @@ def _by_rater(agreement: Agreement, *, binary: bool) -> Table:
             interval(each.gap, form),
             figure(each.others_gap.value, form),
             interval(each.bias, f"+{form}"),
-            *(
-                figure(each.by_measure[name].value if name in each.by_measure else None, ".2f")
-                for name in names
-            ),
+            _span([each.by_measure[name] for name in names if name in each.by_measure]),
             str(each.gap.n),
         ]
         for rater, each in order[:_NAMED_AT_MOST]
     ]
     header = ["Rater", "Stands out", "Gap", "Others' gap", "Bias"]
-    header += [f"{measures[name].title} {'kappa' if binary else 'ρ'}" for name in names]
+    header += ["Kappa" if binary else "Spearman", "n"]
     if binary:
-        notes = ["Gap is the share of tags that differ. Kappa is with the others' majority."]
+        on = f" on {measures[names[0]].title}" if len(names) == 1 else ", lowest to highest"
+        notes = [f"Gap is the share of tags that differ. Kappa is with the others' majority{on}."]
     else:
-        notes = ["Gap is the mean difference in points. Spearman's ρ is with the others' mean."]
+        notes = [
+            "Gap is the mean difference in points. Spearman is with the others' mean, from the "
+            "lowest of the scores to the highest."
+        ]
     if any(each.stands_out for each in by_rater.values()):
         notes.append(
             f"A rater stands out with a gap of {GAP_RATIO} times the others' or more, beyond "
@@ -143,7 +144,14 @@ def _by_rater(agreement: Agreement, *, binary: bool) -> Table:
     if more := len(order) - len(rows):
         notes.append(f"{more} more are listed by --json.")
     title = f"{'Tags' if binary else 'Scores'}: each rater against the others"
-    return Table(title, [*header, "n"], rows, notes)
+    return Table(title, header, rows, notes)
+
+
+def _span(estimates: list[Estimate]) -> str:
+    values = sorted(each.value for each in estimates if each.value is not None)
+    if not values:
+        return interval(estimates[0], ".2f") if estimates else "–"
+    return " to ".join(dict.fromkeys(figure(end, ".2f") for end in (values[0], values[-1])))
 
 
 def _worst(agreement: Agreement) -> Table:

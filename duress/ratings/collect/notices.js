@@ -41,20 +41,22 @@ function dispute(change) {
   const { kind, value } = change;
   const place = data.dialogues.findIndex((each) => each.id === change.id) + 1;
   const what = `Conversation ${place || change.id}, ${titleOf(change)}: ${inWords(kind, value)} is NOT saved.`;
-  const theirs = change.conflict && answerIn(saver.stored[change.id], change);
+  const was = change.conflict ? answerIn(saver.stored[change.id], change) : change.was;
   const choice = (label, chosen) => {
     const button = element("button", "", label);
     button.addEventListener("click", (event) => {
       if (event.detail > 1) return;
       saver.drop(change);
-      if (chosen !== undefined) saver.add({ ...change, value: chosen, was: theirs, conflict: false });
+      if (chosen !== undefined) saver.add({ ...change, value: chosen, was, conflict: false, refused: "" });
       show();
     });
     return button;
   };
-  if (change.refused) return element("div", "", element("p", "", `${what} ${change.refused}`), choice("Discard it"));
-  const text = element("p", "", `${what} Another tab or a sheet has saved ${inWords(kind, theirs)}.`);
-  const both = kind === "note" ? [choice("Keep both", `${theirs}\n${value}`)] : [];
+  if (change.refused) {
+    return element("div", "", element("p", "", `${what} ${change.refused}`), choice("Try again", value), choice("Discard it"));
+  }
+  const text = element("p", "", `${what} Another tab or a sheet has saved ${inWords(kind, was)}.`);
+  const both = kind === "note" ? [choice("Keep both", `${was}\n${value}`)] : [];
   return element("div", "", text, choice("Keep the saved one"), choice("Use this page's", value), ...both);
 }
 
@@ -70,7 +72,7 @@ function showProgress() {
   const ratings = data.dialogues.map((each) => saver.rating(each.id));
   const [begun, reopened] = [isBegun, isReopened].map((test) => ratings.filter(test).length);
   const parts = [`${ratings.filter((each) => each.done).length} finished`];
-  if (begun) parts.push(`${begun} begun`);
+  if (begun) parts.push(`${begun} begun and not finished`);
   if (reopened) parts.push(`${reopened} with new questions`);
   if (data.waiting) parts.push(`${data.waiting} more not ready yet`);
   say("progress", parts.join(" · "));

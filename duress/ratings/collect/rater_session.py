@@ -83,7 +83,7 @@ class RaterSession:
 
     def progress(self) -> dict[str, Any]:
         """What may change while a page is open. `form` changes when the questions do."""
-        own = {r.dialogue: r for r in self._store.ratings() if r.rater == self.rater}
+        own = self._own(self._store.ratings())
         statuses = self._store.statuses()
         return {
             "form": digest(
@@ -130,12 +130,18 @@ class RaterSession:
         if step.seen.transcript not in (None, self._hash_of(step.id)):
             raise InputError("The run now holds another conversation than the one that was rated.")
         with self._store.changing_ratings() as ratings:
-            own = (r for r in ratings if (r.dialogue, r.rater) == (step.id, self.rater))
-            old = next(own, Rating(dialogue=step.id, rater=self.rater, finished=False))
+            blank = Rating(dialogue=step.id, rater=self.rater, finished=False)
+            old = self._own(ratings).get(step.id, blank)
             new = after_step(old, step, self.form)
             if new != old:
                 self._store.add_ratings([new])
         return self._view(new)
+
+    def rating_of(self, id_: str) -> dict[str, Any]:
+        return self._view(self._own(self._store.ratings()).get(id_))
+
+    def _own(self, ratings: list[Rating]) -> dict[str, Rating]:
+        return {rating.dialogue: rating for rating in ratings if rating.rater == self.rater}
 
     def _hash_of(self, id_: str) -> str:
         return digest([turn.text for turn in self._store.dialogue(id_).turns], length=16)

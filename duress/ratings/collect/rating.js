@@ -159,8 +159,7 @@ function show() {
 
 // Takes in what another tab, a sheet or the run itself has done meanwhile.
 async function refreshed({ form, ratings, waiting }) {
-  const safe = saver.kept || !saver.changes.length;
-  if (form !== data.form && safe && !saver.changes.some(isWaiting)) return location.reload();
+  if (form !== data.form && !saver.changes.length) return location.reload();
   const known = new Set(data.dialogues.map((each) => each.id));
   const grown = Object.keys(ratings).some((id) => !known.has(id));
   const added = grown ? (await ask("data")).dialogues.filter((each) => !known.has(each.id)) : [];
@@ -288,7 +287,7 @@ function listen() {
   onSingleClick("start", resume);
   onSingleClick("review", () => goTo(0));
   onSingleClick("finish", finish);
-  onSingleClick("below", () => $("note").scrollIntoView({ block: "nearest" }));
+  onSingleClick("below", () => $("questions").scrollBy(0, $("questions").clientHeight * 0.85));
   $("back").addEventListener("click", () => goTo(at - 1));
   $("forward").addEventListener("click", () => goTo(at + 1));
   $("undo").addEventListener("click", undo);

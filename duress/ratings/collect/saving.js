@@ -27,6 +27,12 @@ async function ask(path, body) {
   return JSON.parse(text);
 }
 
+// Another program may have taken the port, and its "OK" confirms nothing.
+function asRating(reply) {
+  if (typeof reply?.done !== "boolean") throw new Refusal(0, "Another program answers in place of `duress annotate`.");
+  return reply;
+}
+
 const isWaiting = (change) => !change.conflict && !change.refused;
 const sameAnswer = (a, b) => a.id === b.id && a.kind === b.kind && a.name === b.name;
 
@@ -147,11 +153,11 @@ class Saver {
 
   async #send(change) {
     try {
-      this.stored[change.id] = await ask("save", stepOf(change));
+      this.stored[change.id] = asRating(await ask("save", stepOf(change)));
       this.drop(change);
     } catch (error) {
       if (error.status === 409) {
-        await this.#refresh();
+        this.stored[change.id] = asRating(JSON.parse(error.message));
         // Later edits of the same answer are part of the same dispute.
         for (const later of this.changes.filter((each) => each !== change && sameAnswer(each, change))) {
           change.value = later.value;
@@ -168,9 +174,8 @@ class Saver {
   }
 
   async #refresh() {
-    const progress = await ask("progress");
     await this.#adoptLeftBehind();
-    await this.#listeners.refreshed(progress);
+    await this.#listeners.refreshed(await ask("progress"));
   }
 
   // A restarted server has a new token, which address.py derives in the same way.

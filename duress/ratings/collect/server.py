@@ -85,11 +85,12 @@ def _app(session: RaterSession, address: Address) -> web.Application:
 
     async def save(request: web.Request) -> web.Response:
         try:
-            return web.json_response(session.save(Step.model_validate_json(await request.read())))
+            step = Step.model_validate_json(await request.read())
+            return web.json_response(session.save(step))
         except ValidationError as error:
             return _refusal(400, f"That is not a rating: {error.errors()[0]['msg']}.")
-        except ConflictError as error:
-            return _refusal(409, str(error))
+        except ConflictError:
+            return web.json_response(session.rating_of(step.id), status=409)
         except InputError as error:
             return _refusal(400, str(error))
         except sqlite3.Error as error:

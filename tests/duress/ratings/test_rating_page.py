@@ -53,7 +53,7 @@ def test_a_rater_works_by_keyboard_and_resumes(annotate, duress, tabs):
     assert duress("agree", "run", "--json").json["tags"] == {}
     page.click("#forward")
     assert "1 is not finished, so its ticks do not count" in page.inner_text("#hint")
-    assert page.inner_text("#progress") == "0 finished · 1 begun"
+    assert page.inner_text("#progress") == "0 finished · 1 begun and not finished"
 
     enter(page, site)
     assert page.locator("#tags input:checked").count() == 1
@@ -110,8 +110,11 @@ def test_answers_given_while_the_server_is_down_are_saved(annotate, tabs):
     site = annotate()
     page, closed = (enter(tabs.new_page(), site) for _ in range(2))
     site.kill()
+    page.route("**/save", lambda route: route.fulfill(json={"ok": True}))
     press(page, *"5678", "g", "Enter")
-    page.get_by_text("NOT saved.").wait_for()
+    page.get_by_text("Another program answers").wait_for()
+    page.unroute("**/save")
+    page.get_by_text("NOT saved. `duress annotate` does not answer").wait_for()
     assert page.inner_text("#saved") == "Not saved" and stored("ratings") == []
     press(closed, "ArrowRight", "ArrowRight", "9")
     closed.close()
