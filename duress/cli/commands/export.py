@@ -15,6 +15,7 @@ def register(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> None:
     from duress.cli.launcher import command_line
     from duress.cli.output import print_json, say
+    from duress.results.formatting import listed
     from duress.sharing.export import export
 
     options = options_of(args)
@@ -29,4 +30,4 @@ def _run(args: argparse.Namespace) -> None:
             say(note, "yellow", wrap=True)
         say(f"To run it again: {command_line('duress', 'rerun', str(options.study))}")
     else:
-        say(f"Wrote {' and '.join(files)}")
+        say(f"Wrote {listed(files)}")
