@@ -14,6 +14,7 @@ let typedOne = null;
 // Changes that can be taken back, oldest first.
 let undoable = [];
 let noteShown = null;
+let answersShown;
 
 const dialogue = () => data.dialogues[at];
 const rating = () => saver.rating(dialogue().id);
@@ -134,6 +135,7 @@ function goTo(index) {
 
 function show() {
   const { scores, tags, note, done } = rating();
+  answersShown = answersNow();
   const total = data.dialogues.length;
   const place = `Conversation ${at + 1} of ${total}${done ? " (finished)" : ""}`;
   say("place", $("form").hidden ? "Rate conversations" : place);
@@ -163,19 +165,25 @@ async function refreshed({ form, ratings, waiting }) {
   const known = new Set(data.dialogues.map((each) => each.id));
   const grown = Object.keys(ratings).some((id) => !known.has(id));
   const added = grown ? (await ask("data")).dialogues.filter((each) => !known.has(each.id)) : [];
-  const before = JSON.stringify(rating());
   for (const each of added) saver.stored[each.id] = each.rating;
   Object.assign(saver.stored, ratings);
   data.dialogues.push(...added);
   data.waiting = waiting;
-  if (JSON.stringify(rating()) !== before) {
+}
+
+function answersNow() {
+  const { scores, tags, note } = rating();
+  const given = data.dimensions.map((each) => scores[each.name] ?? null);
+  return JSON.stringify([given, data.types.map((each) => tags[each.name] === true), note]);
+}
+
+function changed() {
+  // The next digit must not land on a score that has only just come in from elsewhere.
+  if (answersNow() !== answersShown) {
     row = firstUnscored();
     typedOne = null;
     say("hint", "This rating was updated from another tab or a sheet.");
   }
-}
-
-function changed() {
   if (!$("end").hidden && data.dialogues.some(isTodo)) resume();
   show();
 }

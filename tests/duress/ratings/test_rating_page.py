@@ -86,12 +86,16 @@ def test_two_tabs_and_a_sheet_overwrite_nothing(annotate, duress, tabs):
     stale.route("**/progress", lambda route: route.abort())
     first.fill("#note", "from the first")
     (rating,) = saved(first, "Escape", *"8888", "Enter")
+    stale.route("**/save", lambda route: route.abort())
     press(stale, "3")
     stale.locator("#note").press_sequentially("stale")
-    stale.unroute("**/progress")
+    stale.unroute("**/save")
     stale.get_by_text("3 is NOT saved. Another tab or a sheet has saved 8.").wait_for()
     stale.get_by_text("“stale” is NOT saved").wait_for()
+    press(stale, "Escape", *"333")
+    assert "To change a score, pick it" in stale.inner_text("#hint")
     assert stale.inner_text("#saved") == "Not saved" and stored("ratings") == [rating]
+    stale.unroute("**/progress")
 
     enter(stale, site)  # The dispute outlives a reload.
     stale.get_by_text("Keep both").click()
