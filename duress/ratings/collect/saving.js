@@ -6,6 +6,8 @@
 
 const POLL_MS = 2000;
 const PATIENCE_MS = 8000;
+// A tab that is only reloading gets its own changes back, if it takes no longer than this.
+const RELOAD_MS = 10000;
 
 class Refusal extends Error {
   constructor(status, message) {
@@ -54,6 +56,7 @@ class Saver {
   #listeners;
   #prefix;
   #slot;
+  #leftSince = new Map();
   #wake = () => {};
 
   // `changed` is called after any news, and `refreshed` with the server's progress at each poll.
@@ -70,7 +73,7 @@ class Saver {
     await new Promise((held) => {
       navigator.locks.request(this.#slot, () => new Promise(() => held())).catch(held);
     });
-    await this.#adoptLeftBehind();
+    await this.#adoptLeftBehind(0);
     window.addEventListener("focus", () => this.#wake());
     this.#run();
   }
@@ -115,12 +118,14 @@ class Saver {
     }
   }
 
-  async #adoptLeftBehind() {
+  async #adoptLeftBehind(afterMs) {
     try {
       const slots = Object.keys(localStorage).filter((slot) => slot.startsWith(this.#prefix));
       for (const slot of slots.sort()) {
         await navigator.locks.request(slot, { ifAvailable: true }, (free) => {
           if (!free) return;
+          if (!this.#leftSince.has(slot)) this.#leftSince.set(slot, performance.now());
+          if (performance.now() - this.#leftSince.get(slot) < afterMs) return;
           this.changes.push(...JSON.parse(localStorage.getItem(slot) ?? "[]"));
           this.#keep();
           if (this.kept) localStorage.removeItem(slot);
@@ -174,7 +179,8 @@ class Saver {
   }
 
   async #refresh() {
-    await this.#adoptLeftBehind();
+    // In a hidden tab, a conflict would wait where the rater does not see it.
+    if (!document.hidden) await this.#adoptLeftBehind(RELOAD_MS);
     await this.#listeners.refreshed(await ask("progress"));
   }
 

@@ -97,7 +97,10 @@ def test_two_tabs_and_a_sheet_overwrite_nothing(annotate, duress, tabs):
     assert stale.inner_text("#saved") == "Not saved" and stored("ratings") == [rating]
     stale.unroute("**/progress")
 
-    enter(stale, site)  # The dispute outlives a reload.
+    # The dispute outlives a reload, during which the other tab leaves it alone.
+    stale.goto("about:blank")
+    first.wait_for_event("response")
+    enter(stale, site)
     stale.get_by_text("Keep both").click()
     stale.get_by_text("Keep the saved one").click()
     (rating,) = saved(stale)
