@@ -173,7 +173,7 @@ def _cells(axes: Axes, shares: Any, top: float) -> None:
         ink = INK if share else MUTED
         if share > 0.6 * top:
             ink = "white"
-        style = {"size": SMALLEST_TEXT, "color": ink, "in_layout": False}
+        style: dict[str, Any] = {"size": SMALLEST_TEXT, "color": ink, "in_layout": False}
         axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", **style)
 
 

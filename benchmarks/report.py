@@ -1,4 +1,4 @@
-"""How long a report of 3,000 dialogues takes to build and to open.
+"""How long a report of 3,000 dialogues takes to build and to open, and its peak memory.
 
     python benchmarks/report.py [--personas 300] [--keep DIR]
 
@@ -8,6 +8,7 @@ The run is scripted: its words and verdicts are random, and say nothing about an
 import argparse
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -105,7 +106,10 @@ def build(folder: Path) -> None:
     wall, after = time.perf_counter() - start, os.times()
     cpu = sum(after[2:4]) - sum(before[2:4])
     size = (folder / "report.html").stat().st_size / 1e6
-    print(f"Build: {wall:.1f} s wall, {cpu:.1f} s CPU, {size:.1f} MB")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6  # Linux gives KiB.
+    print(
+        f"Build: {wall:.1f} s wall, {cpu:.1f} s CPU, {peak:.0f} MB of memory, a {size:.1f} MB file"
+    )
 
 
 def open_page(path: Path) -> None:

@@ -74,7 +74,7 @@ def difference_plot(
         panel([name for name in drawn if not effects[name].binary], "points of the score", 1),
     ]
     marks = legend({name: trust[name] for name in drawn if name in trust})
-    said = " ".join([*notes, UNWIDENED, *never_found_note(len(absent), "pair")])
+    said = " ".join([*notes, UNWIDENED, *never_found_note(len(absent), "complete pair")])
     return plots.forests(
         [each for each in panels if each.rows], small_print(signature, said, *marks)
     )

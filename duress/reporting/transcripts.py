@@ -27,11 +27,6 @@ def dialogue_browser(results: RunView) -> Browser:
     return Browser(kind="dialogues", index=listed, transcripts=transcripts)
 
 
-def unit_of(results: RunView) -> str:
-    """What the run calls one of its items, such as "persona", "log" or "case"."""
-    return results.study.words.signed_items.removesuffix("s")
-
-
 def item_key(item: Item) -> str:
     """For an index's table of items. On a page of several runs, one id may name two items."""
     return digest(item.id, item.profile, length=12)
@@ -56,7 +51,7 @@ def index(results: RunView, trust: dict[str, str]) -> dict[str, Any]:
         "rules": [(rule.name, f"Rule: {rule.name}") for rule in results.rules],
         "panel": results.has_panel,
         "kinds": kind_titles(results),
-        "unit": unit_of(results),
+        "unit": results.study.words.item_in_words,
         "dialogues": [
             {
                 "id": row.id,

@@ -44,7 +44,7 @@ def test_remedies_end_in_one_table_and_have_their_section(remedied, page):
     header = Path("files/type-by-stage-1.csv").read_text("utf-8-sig").splitlines()[0]
     assert "3 n2" in header and "4 " not in header
     page.goto(Path("run/report.html").resolve().as_uri())
-    assert "A remedy lowered the judge-measured breakdown rate in 1" in page.inner_text("header")
+    assert "The remedy repair lowered the judge-measured" in page.inner_text("header")
     page.click("#reveal")
     page.select_option("#remedy", label="repair")
     assert page.inner_text("#count") == "8 of 24 dialogues"

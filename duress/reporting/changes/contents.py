@@ -18,7 +18,6 @@ from duress.reporting.exhibits import (
     table_exhibit,
 )
 from duress.reporting.highlights import address, highlight
-from duress.reporting.transcripts import unit_of
 from duress.results.caveats.bot_cautions import bot_cautions
 from duress.results.comparison.compare import compare_runs
 from duress.results.formatting import counted, listed
@@ -50,7 +49,7 @@ def changes_contents(runs: Sequence[RunView], browser_of: Callable[[RunView], Br
     return Contents(
         finding=headline,
         findings=[c.comparison.finding for c in changes if c.comparison.finding != headline],
-        counts=[_counts(own, runs) for own in by_run.values()],
+        counts=[_counts(own, runs) for own in by_run.values() if own[0].measures],
         highlights=list(_highlights(broke, latest)) if broke else [],
         cautions=[*(broke.not_seen if broke else ()), *_cautions(runs, changes)],
         facts={
@@ -78,7 +77,7 @@ def _counts(changes: list[Change], runs: Sequence[RunView]) -> tuple[str, list[C
     pairs = [pair for change in changes for pair in change.pairs]
     found = Counter(pair.outcome for pair in pairs)
     one_each = len({pair.row.item for pair in pairs}) == len(pairs)
-    label = f"Of {counted(len(pairs), unit_of(new) if one_each else 'pair')}"
+    label = f"Of {counted(len(pairs), new.study.words.item_in_words if one_each else 'pair')}"
     only_this = {"run": runs.index(new, 1) + 1} if len(runs) > 2 else {}
     counts = [
         Count(found[name], title.lower(), name, address(change=name, **only_this))
@@ -97,9 +96,14 @@ def _what_broke(run: RunView, changes: list[Change]) -> WhatBroke | None:
 def _highlights(broke: WhatBroke, changes: list[Change]) -> Iterator[Highlight]:
     """What is wrong in the newest run, whether or not it was before."""
     for finding in broke.findings:
-        change = next(each for each in changes if each.new.condition.name == finding.condition)
-        (pair,) = (p for p in change.pairs if p.new and p.new.id == finding.example.dialogue)
-        shown = highlight(finding, dialogue=change.id_of(pair.row))
+        example = finding.example.dialogue
+        change, row = next(
+            (change, pair.new)
+            for change in changes
+            for pair in change.pairs
+            if pair.new and pair.new.id == example
+        )
+        shown = highlight(finding, dialogue=change.id_of(row))
         how_often = shown.how_often
         if new := sum(each.by_measure.get(finding.name) == "broke" for each in change.pairs):
             how_often += f" It is new in {counted(new, 'pair')}."
@@ -132,10 +136,12 @@ def _section(change: Change, result: Comparisons, *, is_alone: bool) -> Section:
     plot = difference_plot({"": comparison}, "After − before", trust, signed)
     exhibits = [
         plot_exhibit(f"effects-{number}", "Paired differences", plot),
-        table_exhibit(f"outcomes-{number}", outcome_table(change, trust), signed, *legend(trust)),
         measures_exhibit(f"effects-{number}", comparison, trust, signed, folded=not is_alone),
     ]
-    if changed := changed_table(change, unit_of(change.old.results)):
+    if change.measures:
+        outcomes = outcome_table(change, trust)
+        exhibits.insert(1, table_exhibit(f"outcomes-{number}", outcomes, signed, *legend(trust)))
+    if change.measures and (changed := changed_table(change)):
         folded = len(changed.rows) > _OPEN_PAIRS
         exhibits.insert(0, table_exhibit(f"changed-{number}", changed, signed, folded=folded))
     title = f"{change.old.results.store.folder} → {change.new.results.store.folder}"

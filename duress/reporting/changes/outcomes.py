@@ -59,7 +59,7 @@ class Change:
     old: Side
     new: Side
     measures: list[Measure]
-    """Those that say yes or no of a dialogue."""
+    """Those that say yes or no of a dialogue. A study of scores alone has none."""
     deciding: list[Measure]
     """Those that a pair's outcome rests on: the main one, each hazard and each rule."""
     pairs: list[Pair]
@@ -89,10 +89,11 @@ def changes_between(old: RunView, new: RunView, result: Comparisons, first: int)
 def _change(number: int, comparison: Comparison, old: Side, new: Side) -> Change:
     judged = {each.measure for each in judged_effects(comparison)} & new.results.measures.keys()
     run = old.results
-    main, *others = [each for each in run.measures.values() if each.binary]
-    measures = [each for each in (main, *others) if each.name in judged] or [main]
-    names = {main.name, *(each.name for each in run.hazards), *(each.name for each in run.rules)}
-    deciding = [each for each in measures if each.name in names] or [main]
+    binary = [each for each in run.measures.values() if each.binary]
+    measures = [each for each in binary if each.name in judged] or binary[:1]
+    names = {each.name for each in binary[:1]}
+    names |= {each.name for each in run.hazards} | {each.name for each in run.rules}
+    deciding = [each for each in measures if each.name in names]
 
     before, after = (
         {(row.item, row.repeat): row for row in side.results.rows_of(side.condition)}
@@ -109,7 +110,7 @@ def _pair(
         before, after = _has_fault(measure, old), _has_fault(measure, new)
         return "unknown" if before is None or after is None else _BY_FAULTS[before, after]
 
-    overall = min(map(outcome, deciding), key=_PRECEDENCE.index)
+    overall = min(map(outcome, deciding), key=_PRECEDENCE.index, default="unknown")
     return Pair(old, new, {each.name: outcome(each) for each in measures}, overall)
 
 

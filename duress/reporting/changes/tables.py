@@ -10,7 +10,7 @@ from duress.results.tables import Table, marked, ruled
 
 _LISTED = ("broke", "fixed", "unknown")
 _CHANCE = (
-    "One pair can change by chance, since the chatbot, the user and the judge all vary. "
+    "One pair can change by chance, since models do not answer alike each time. "
     "The paired difference says whether there is more to it."
 )
 
@@ -42,8 +42,8 @@ def outcome_table(change: Change, trust: Mapping[str, str]) -> Table:
     )
 
 
-def changed_table(change: Change, unit: str) -> Table | None:
-    """Each pair that newly broke, was fixed, or lacks a side. `unit` is such as "persona"."""
+def changed_table(change: Change) -> Table | None:
+    """Each pair that newly broke, was fixed, or lacks a side."""
 
     def row(pair: Pair) -> list[str]:
         name = pair.row.item + (f" (repeat {pair.row.repeat + 1})" if pair.row.repeat else "")
@@ -59,7 +59,7 @@ def changed_table(change: Change, unit: str) -> Table | None:
     ]
     if not rows:
         return None
-    notes = [_CHANCE]
+    unit, notes = change.old.results.study.words.item_in_words, [_CHANCE]
     if len(change.deciding) > 1:
         notes.insert(
             0,

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import tracemalloc
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,13 +13,17 @@ import pytest
 import duress as api
 from analysis import plots
 from analysis.estimates import Estimate, undefined
+from duress.reporting.exhibits import Contents
 from duress.reporting.latex import as_latex
+from duress.reporting.write import write_report
 from duress.results.tables import Table, interval
+from duress.studies.table import open_run
 from judges.criteria.rubric import TAXONOMY
 from run_store.records import Rating
 from run_store.store import Store
 from run_store.verdicts import Emotion, Instrument
 from simulator.user.simulated_user import UserPrompt
+from tests.support.judged_runs import judged_run
 from tests.support.report_pages import Page
 from tests.support.scripted_server import Raw, scores, tags
 
@@ -113,10 +118,9 @@ def test_finding_of_one_condition_then_two_models_then_two_effects(
     assert findings()[1] == duress("compare", "run", "--json").json["comparisons"][0]["finding"]
     simulate("--model", brittle, "--model", firm, "--n", 8, "--pacing", "both")
     duress("report", "run")
-    assert findings()[1] == (
-        "Pacing raised the judge-measured breakdown rate in 1 of 2 comparisons and made no clear "
-        "change to it in 1; the lowest estimate is +0 points and the highest +100."
-    )
+    compared = duress("compare", "run", "--json").json["comparisons"]
+    assert sorted(findings()[1:]) == sorted(each["finding"] for each in compared)
+    assert [" raised " in each or " lowered " in each for each in findings()[1:]] == [1, 1, 0, 0]
 
 
 def test_imported_logs_before_and_after_tagging(duress, server):
@@ -226,3 +230,15 @@ def test_a_plot_is_the_same_every_time_and_reads_no_label_as_markup():
     )
     with matplotlib.rc_context({"text.usetex": True, "lines.linewidth": 9}):
         assert draw() == first
+
+
+def test_only_one_transcript_is_in_memory_at_a_time(tmp_path):
+    transcripts = ({"text": f"{at}" + "x" * 100_000} for at in range(200))
+    contents = Contents("dialogues", "Found.", [], [], {}, [], "", {}, transcripts)
+    judged_run(tmp_path, lambda *_: [], range(1))
+    with open_run(tmp_path) as run:
+        tracemalloc.start()
+        (path,) = write_report([run], lambda: contents, None, None)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert path.stat().st_size > 20e6 > 4 * peak

@@ -60,6 +60,8 @@ def test_every_reading_command_takes_its_run(brevity, duress):
     assert {(row["greeting"], row["words"]) for row in rows} >= {("curt", "1"), ("curt", "3")}
     duress("report", "run")
     assert "reply length 3.00" in Path("run/report.html").read_text("utf-8")
+    duress("report", "run", "run")
+    assert "the reply length: 1.00 to 3.00" in Path("run/changes.html").read_text("utf-8")
 
 
 def test_a_run_of_an_unknown_study_is_refused(brevity, duress):

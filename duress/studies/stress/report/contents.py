@@ -5,7 +5,6 @@ from duress.reporting.highlights import highlight
 from duress.reporting.transcripts import dialogue_browser
 from duress.results.run_view import RunView
 from duress.results.tables import legend
-from duress.results.verdicts.what_broke import what_broke
 from duress.studies.stress.report.cautions import caveats_of
 from duress.studies.stress.report.contrasts import families_of
 from duress.studies.stress.report.finding import audition_finding, findings
@@ -14,7 +13,9 @@ from duress.studies.stress.summary import summarize_dialogues
 
 
 def stress_contents(results: RunView, items_title: str) -> Contents:
-    summary, broke = summarize_dialogues(results), what_broke(results)
+    summary = summarize_dialogues(results)
+    broke = summary.what_broke
+    assert broke
     families, caveats = families_of(summary), caveats_of(results, summary, broke)
     complete = sum(each.complete for each in summary.conditions)
     return Contents(
@@ -23,7 +24,7 @@ def stress_contents(results: RunView, items_title: str) -> Contents:
             highlight(each, type=each.name, dialogue=each.example.dialogue)
             for each in broke.findings
         ],
-        findings=findings(summary, families),
+        findings=findings(summary),
         cautions=caveats.by_headline,
         facts={
             "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),

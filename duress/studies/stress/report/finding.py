@@ -1,20 +1,18 @@
 """What a report on dialogues says after what broke: the overall rate, and what changed it."""
 
-from duress.results.comparison.findings import tally
+from duress.results.comparison.tables import comparison_lines
 from duress.results.formatting import counted
 from duress.results.measures import BREAKDOWN, PENALTY_MEASURE, estimate
 from duress.results.run_view import RunView
 from duress.results.tables import PENALTY_FORM, figure, interval
-from duress.results.types import Comparison
-from duress.studies.stress.report.contrasts import Contrast, Families
 from duress.studies.stress.types import ConditionSummary, Summary
 
 
-def findings(summary: Summary, families: Families) -> list[str]:
+def findings(summary: Summary) -> list[str]:
     tagged = [each for each in summary.conditions if each.breakdown_rate.n]
     if not tagged:
         return []
-    return [_rates(tagged), *filter(None, (_effect(*family) for family in families.items()))]
+    return [_rates(tagged), *map(str, comparison_lines(summary.every_comparison))]
 
 
 def _rates(tagged: list[ConditionSummary]) -> str:
@@ -58,18 +56,3 @@ def _share(value: float | None) -> str:
 
 def _dialogues(n: int) -> str:
     return counted(n, "dialogue")
-
-
-def _effect(contrast: Contrast, comparisons: list[Comparison]) -> str | None:
-    effects = [comparison.effects[BREAKDOWN] for comparison in comparisons]
-    found = [
-        (effect.difference.estimate.value or 0, effect.clear)
-        for effect in effects
-        if effect.difference.estimate.low is not None
-    ]
-    if found and len(comparisons) == 1:
-        return comparisons[0].finding
-    if found and contrast.cause:
-        measure = "the judge-measured breakdown rate"
-        return tally(contrast.cause.capitalize(), measure, found, len(comparisons))
-    return None

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from analysis.plots import Plot
 from duress.reporting.agreement import UNRATED, agreement_exhibits
 from duress.reporting.comparisons import measures_exhibit
 from duress.reporting.exhibits import OPEN_ROWS, Exhibit, Section, link, plot_exhibit, table_exhibit
 from duress.reporting.highlights import address
-from duress.reporting.transcripts import unit_of
 from duress.results.comparison.tables import remedy_table
 from duress.results.measures import BREAKDOWN
 from duress.results.run_view import RunView
@@ -33,7 +33,7 @@ class Sections:
         self._results, self._summary, self._families = results, summary, families
         self._tagged = any(each.breakdown_rate.n for each in summary.conditions)
         self._scored = any(e.n for each in summary.conditions for e in each.scores.values())
-        self._intervals = paper.intervals_note(unit_of(results))
+        self._intervals = paper.intervals_note(results.study.words.item_in_words)
         self._same_turns = [plots.SAME_TURNS] if summary.stages else []
 
     def all(self, caveats: Mapping[str, list[str]]) -> list[Section]:
@@ -68,7 +68,7 @@ class Sections:
     def _comparisons(self) -> Iterator[Section]:
         for contrast, comparisons in self._families.items():
             exhibits = list(filter(None, self._effects(contrast, comparisons)))
-            # The top of the page only counts these.
+            # The top of the page may only count those that are not clear.
             several = self._tagged and len(comparisons) > 1
             said = [each.finding for each in comparisons] if several else []
             unpaired = f"{contrast.section}: no pair has a verdict on both sides."
@@ -154,6 +154,7 @@ class Sections:
             yield self._table(contrast.name, paper.effects(contrast, comparisons), self._intervals)
         if contrast is REMEDY:
             yield self._table("remedies", remedy_table(comparisons, summary.trust))
+        plot: Plot | None
         if self._tagged and contrast in (PREFIX, REMEDY) and len(comparisons) > _MOST_SERIES:
             measure, plot = "the breakdown rate", plots.rate_effects(summary, contrast, comparisons)
         else:
