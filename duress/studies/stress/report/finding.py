@@ -12,7 +12,8 @@ def findings(summary: Summary) -> list[str]:
     tagged = [each for each in summary.conditions if each.breakdown_rate.n]
     if not tagged:
         return []
-    return [_rates(tagged), *map(str, comparison_lines(summary.every_comparison))]
+    rates = _rates(tagged) + (" Hazards are no part of it." if summary.hazards else "")
+    return [rates, *map(str, comparison_lines(summary.every_comparison))]
 
 
 def _rates(tagged: list[ConditionSummary]) -> str:
