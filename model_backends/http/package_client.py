@@ -12,6 +12,7 @@ from model_backends.http.server_errors import Transient
 from model_backends.http.transport import Answer, Transport
 
 _SET_BY_TRANSPORT = {"host", "content-length", "accept-encoding", "connection"}
+_JSON = {"Content-Type": "application/json"}
 
 
 class _Refused(Exception):
@@ -22,22 +23,22 @@ class _Refused(Exception):
         self.answer = answer
 
 
-class _ThroughTransport(httpx2.AsyncBaseTransport):
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+class PackageClient(httpx2.AsyncClient):
+    """With no time limit of its own: the retry policy has one."""
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        headers = {k: v for k, v in request.headers.items() if k not in _SET_BY_TRANSPORT}
-        answer = await self._transport.post(str(request.url), await request.aread(), headers)
+    def __init__(self, transport: Transport) -> None:
+        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False, timeout=None)
+        self._ours = transport
+
+    async def send(self, request: httpx2.Request, **_: object) -> httpx2.Response:
+        """In place of httpx's own handling of logins, redirects and cookies."""
+        sent = request.headers.multi_items()
+        headers = {name: value for name, value in sent if name not in _SET_BY_TRANSPORT}
+        answer = await self._ours.post(str(request.url), await request.aread(), headers)
         if answer.status != 200:
             raise _Refused(answer)
         content = answer.text.encode(errors="replace")
-        return httpx2.Response(200, headers={"Content-Type": "application/json"}, content=content)
-
-
-def package_client(transport: Transport) -> httpx2.AsyncClient:
-    """With no time limit of its own: the retry policy has one."""
-    return httpx2.AsyncClient(transport=_ThroughTransport(transport), trust_env=False, timeout=None)
+        return httpx2.Response(200, headers=_JSON, content=content, request=request)
 
 
 async def answer_of(call: Awaitable[str]) -> Answer:

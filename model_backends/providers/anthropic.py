@@ -5,8 +5,8 @@ import httpx2
 
 from model_backends.dialects.anthropic_messages import AnthropicMessages
 from model_backends.dialects.dialect import Body
-from model_backends.http.package_client import answer_of, package_client
-from model_backends.http.transport import Answer
+from model_backends.http.package_client import PackageClient, answer_of
+from model_backends.http.transport import Answer, json_bytes
 from model_backends.keys import require_sendable
 from model_backends.limits.throttle import Throttle
 from model_backends.providers.served import ServedModel, merged
@@ -27,7 +27,7 @@ class AnthropicModel(ServedModel):
             max_retries=0,
             default_headers=self._headers,
             open_telemetry=False,
-            http_client=package_client(self._transport),
+            http_client=PackageClient(self._transport),
         )
         self._secrets.add(require_sendable(self._client.default_headers, "An ANTHROPIC_ variable"))
         # Anthropic has dropped these, so they are tried only for a model that is set to use them.
@@ -38,5 +38,6 @@ class AnthropicModel(ServedModel):
         return await answer_of(self._text(path, merged(body, self._spec.extra_body)))
 
     async def _text(self, path: str, body: Body) -> str:
-        response = await self._client.post(path, body=body, cast_to=httpx2.Response)
+        url = self._spec.url + path
+        response = await self._client.post(url, content=json_bytes(body), cast_to=httpx2.Response)
         return response.content.decode()

@@ -5,7 +5,7 @@ from google import genai
 from model_backends.chat import ModelError
 from model_backends.dialects.dialect import Body
 from model_backends.dialects.gemini_content import GeminiContent
-from model_backends.http.package_client import answer_of, package_client
+from model_backends.http.package_client import PackageClient, answer_of
 from model_backends.http.transport import Answer
 from model_backends.limits.throttle import Throttle
 from model_backends.providers.served import ServedModel
@@ -28,7 +28,7 @@ class GeminiModel(ServedModel):
             base_url=spec.url,
             headers=self._headers,
             retry_options=genai.types.HttpRetryOptions(attempts=1),
-            httpx_async_client=package_client(self._transport),
+            httpx_async_client=PackageClient(self._transport),
         )
         # Never Vertex AI, whatever the environment says: that would look for cloud credentials.
         self._client = genai.Client(vertexai=False, api_key=self._key, http_options=options)

@@ -7,8 +7,8 @@ import openai
 
 from model_backends.dialects.chat_completions import ChatCompletions
 from model_backends.dialects.dialect import Body
-from model_backends.http.package_client import answer_of, package_client
-from model_backends.http.transport import Answer
+from model_backends.http.package_client import PackageClient, answer_of
+from model_backends.http.transport import Answer, json_bytes
 from model_backends.keys import require_sendable
 from model_backends.limits.throttle import Throttle
 from model_backends.providers.served import ServedModel, merged
@@ -30,7 +30,7 @@ class OpenAIModel(ServedModel):
             base_url=spec.url,
             max_retries=0,
             default_headers=self._own_headers(),  # type: ignore[arg-type]
-            http_client=package_client(self._transport),
+            http_client=PackageClient(self._transport),
         )
         self._secrets.add(require_sendable(self._client.default_headers, "An OPENAI_ variable"))
 
@@ -42,7 +42,8 @@ class OpenAIModel(ServedModel):
 
     async def _text(self, path: str, body: Body) -> str:
         # The typed methods cost half as much CPU again, and do not validate an answer either.
-        response = await self._client.post(path, body=body, cast_to=httpx2.Response)
+        url = self._spec.url + path
+        response = await self._client.post(url, content=json_bytes(body), cast_to=httpx2.Response)
         return response.content.decode()
 
 
