@@ -4,7 +4,7 @@ import io
 import sys
 from typing import Any
 
-from huggingface_hub.utils import tqdm
+from huggingface_hub.utils.tqdm import tqdm
 
 _SECONDS_BETWEEN_LINES = 30
 
