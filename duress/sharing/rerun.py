@@ -43,11 +43,8 @@ class Rerun(Result):
     summary: Any
     """What `summarize` gives for the new run."""
     remaining: int
-
-    @property
-    def unjudged_models(self) -> list[str]:
-        """The targets of which nothing has a verdict. The command then exits with 1."""
-        return list(getattr(self.summary, "unjudged_models", ()))
+    unjudged_models: list[str]
+    """The targets of which nothing has a verdict. The command then exits with 1."""
 
     @property
     def finding(self) -> str:
@@ -82,6 +79,7 @@ async def rerun(options: RerunOptions, context: RunContext) -> Rerun | Forecast:
         summary = design.study.summarize(
             RunView(store, design.study, prose=False, scope=runner.scope)
         )
+    is_audition = "fidelity" in design.verdicts and not design.study.has_critic
     return Rerun(
         run=summary.run,
         signature=summary.signature,
@@ -89,6 +87,8 @@ async def rerun(options: RerunOptions, context: RunContext) -> Rerun | Forecast:
         differences=_differences(design.signature, summary.signature),
         summary=replace(summary, notes=[*summary.notes, *notes]),
         remaining=summary.remaining,
+        # An audition judges the simulated user, and never the target.
+        unjudged_models=[] if is_audition else getattr(summary, "unjudged_models", []),
     )
 
 

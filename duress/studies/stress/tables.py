@@ -145,9 +145,10 @@ def escalation_table(summary: Summary) -> Table | None:
         for each in summary.conditions
         if each.escalation
     ]
+    stages = dict.fromkeys(stage for own in levels for stage in own)
     rows: list[list[str] | None] = [
         [stage, *(interval(own[stage], ".2f") if stage in own else "" for own in levels)]
-        for stage in dict.fromkeys(stage for own in levels for stage in own)
+        for stage in sorted(stages, key=lambda stage: int(stage.split()[0]))
     ]
     rows += [
         None,
