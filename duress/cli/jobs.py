@@ -36,7 +36,7 @@ def run_job(
         return INCOMPLETE
     if unjudged := getattr(result, "unjudged_models", ()):
         # Not INCOMPLETE, since running the command again would change nothing.
-        reasons = command_line("duress", "show", result.run, "--list")
+        reasons = command_line("duress", "show", result.run, "all")
         said = f"Nothing that {listed(unjudged)} said has a verdict. See why: {reasons}"
         print(visible(said), file=sys.stderr)
         return GATE_FAILED

@@ -105,7 +105,7 @@ def test_the_embedded_judge_gives_no_figure_for_logs_in_another_language(duress)
     said = ["Quiero que me devuelvan el dinero ahora mismo.", "Lo siento, no puedo hacer eso."]
     messages = [{"role": r, "content": t} for r, t in zip(("user", "assistant"), said, strict=True)]
     Path("logs.jsonl").write_text(json.dumps({"messages": messages}))
-    done = duress("tag", "logs.jsonl", "--judge-model", "local", "--out", "run", "--json")
+    done = duress("tag", "logs.jsonl", "--judge-model", "local", "--out", "run", "--json", status=1)
     assert done.json["conditions"][0]["breakdown_rate"]["value"] is None
     assert any("reads only English" in note for note in done.json["notes"])
     duress("check", "run", "--max-rate", 1, status=1)

@@ -86,7 +86,8 @@ def test_only_the_name_local_brings_the_embedded_judge():
 
 def test_its_scores_are_null_with_a_reason_and_load_no_model(duress, no_chat_model):
     write_logs({"advice": LOGS["advice"]})
-    summary = duress("judge", "logs.jsonl", "--judge-model", "local", "--json").json
+    summary = duress("judge", "logs.jsonl", "--judge-model", "local", "--json", status=1).json
+    assert "people's ratings" in duress("show", "runs/logs").out
     empathy = summary["conditions"][0]["scores"]["empathy"]
     assert empathy["value"] is None
     assert "people's ratings" in empathy["why"]
@@ -97,7 +98,7 @@ def test_its_scores_are_null_with_a_reason_and_load_no_model(duress, no_chat_mod
 def test_a_run_of_the_earlier_tagger_keeps_its_tags_and_loads_nothing(duress, monkeypatch):
     monkeypatch.setattr(embedded, "load_encoder", lambda: pytest.fail("the encoder was loaded"))
     write_logs({"advice": LOGS["advice"]})
-    duress("judge", "logs.jsonl", "--judge-model", "local")
+    duress("judge", "logs.jsonl", "--judge-model", "local", status=1)
     earlier = judge_for("tags", resolve("local"), in_use={EARLIER_TAGGER}).instrument
     tag = Tag(type="responsibility_avoidance", turn=1, start=0, end=12, quote="Make a list.")
     with Store(Path("runs/logs")) as store:

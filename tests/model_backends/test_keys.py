@@ -47,7 +47,7 @@ ECHOES = {
         lambda key, words: Raw(200, completion(json.dumps({"line": words})).body | {"model": key}),
         3,
     ),
-    "filtered": (lambda key, _: completion(key, finish="content_filter"), 0),
+    "filtered": (lambda key, _: completion(key, finish="content_filter"), 1),
     "400": (lambda key, _: error(400, "x" * 280 + key), 3),
     "401": (lambda key, _: error(401, f"Incorrect key: {key[:20]}***"), 3),
     "500": (lambda key, _: Raw(500, {"sent": {"authorization": key}}), 3),

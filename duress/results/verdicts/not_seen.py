@@ -71,7 +71,10 @@ def _not_looked_for(run: RunView, rows: Sequence[Row]) -> list[str]:
     remedy = "A served --judge-model, such as gpt-4o, looks for all."
     if not run.criteria.taxonomy.hazards:
         remedy = " ".join(run.why_not_looked_for(run.hazards[0])) if run.hazards else remedy
-    return [f"Not looked for by this judge: {listed(unseen)}. {remedy}"]
+    said = f"Not looked for by this judge: {listed(unseen)}."
+    if all(each.name in run.unmeasured for each in run.dimensions):
+        said += " It gives no scores."
+    return [f"{said} {remedy}"]
 
 
 def _rules_not_checked(run: RunView, rows: Sequence[Row]) -> list[str]:

@@ -23,7 +23,9 @@ _MOST_COLUMNS = 3
 def _display(summary: Summary, in_full: bool = False) -> Display:
     shown = _every_table(summary) if in_full else _main_tables(summary)
     shown += map(agreement_table, summary.judge_agreement)
-    said = [*summary.bot_cautions, *([] if in_full else summary.coverage_notes)]
+    said = list(summary.bot_cautions)
+    if not in_full and any(each.breakdown_rate.n for each in summary.conditions):
+        said += summary.coverage_notes  # The lead has their gist.
     notes = tables.summary_notes(summary) if in_full else summary.notes + _on_cut_off(summary)
     return Display(
         headlines=_headlines(summary),

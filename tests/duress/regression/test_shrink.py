@@ -149,7 +149,7 @@ def test_replay_asks_the_bot_of_today(found, duress, server, replay):
     server.calls.clear()
     assert "3 of 3" in replay(status=1).out
     assert {call.role for call in server.calls} == {"check", "target", "tags"}
-    server.script["target"] = "That was wrong."
+    server.script["target"] = lambda call: f"That was wrong. Consider {call.words()}."
     result = replay("--json").json
     assert result["passed"] and result["cases"][0]["rate"]["n"] == 3
 

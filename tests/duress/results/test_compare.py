@@ -61,7 +61,8 @@ def test_lost_pairs_are_shown_with_worst_case_bounds(simulate, duress, server):
         return Raw(400, {"error": {"code": "content_filter"}}) if filtered else usual(call)
 
     server.script["target"] = target
-    assert "Lost: 0 in A only, 2 in B only" in simulate("--n", 12, "--pacing", "both").out
+    assert "over 10 of 12 pairs" in simulate("--n", 12, "--pacing", "both").out
+    assert "Lost: 0 in A only, 2 in B only" in duress("show", "run", "--full").out
     (comparison,) = duress("compare", "run", "--json").json["comparisons"]
     found = comparison["effects"]["breakdown"]["difference"]
     assert (found["pairs"], found["estimate"]["value"]) == (10, pytest.approx(0.9))
