@@ -51,7 +51,7 @@ def export(options: ExportOptions) -> Exported:
     """With a folder for the study, the transcripts are written only if they have one too."""
     if not options.study:
         return Exported(reading.export(options), [])
-    with open_run(options.run, options.judge_model) as run:
+    with open_run(options.run, options.judge_model, for_rates=False) as run:
         study = _write_study(run, options.study)
     return Exported(study.files + (reading.export(options) if options.out else []), study.notes)
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from duress.reporting.default_contents import default_contents
-from duress.reporting.exhibits import Contents, Section, table_exhibit
+from duress.reporting.exhibits import Contents, Highlight, Section, table_exhibit
+from duress.reporting.highlights import address
 from duress.results.run_view import RunView
 from duress.results.tables import Table
 from duress.studies.hunt import tables
@@ -18,14 +19,33 @@ def hunt_contents(run: RunView, hunt: Hunted) -> Contents:
         ]
         return Section(id_, title, exhibits, if_empty)
 
-    found = [*tables.weakness_tables(hunt), *tables.unconfirmed_tables(hunt)]
+    highlights = [
+        Highlight(
+            sentence=each.sentence,
+            how_often=f"{tables.recurrence(each)} {tables.source(each)}",
+            quote=tables.dialogue_of(each),
+            address=address(dialogue=each.dialogue, turn=len(each.exchanges)),
+            commands=tables.commands(hunt),
+        )
+        for each in hunt.weaknesses
+    ]
     usual = default_contents(run, hunt)
-    facts = {"Simulated user": run.settings.user_model, "Judge": run.judge, "Cases": hunt.case_file}
+    facts = {
+        "Simulated user": run.settings.user_model,
+        "Judge": run.judge,
+        "Calls": f"{hunt.calls:,} of {hunt.budget:,}",
+    }
+    unconfirmed = tables.unconfirmed_tables(hunt)
     return replace(
         usual,
+        finding=highlights[0].sentence if highlights else usual.finding,
+        findings=[],
+        highlights=highlights,
+        cautions=hunt.notes,
+        notes=[],
         facts=usual.facts | facts,
         sections=[
-            section("weaknesses", "Weaknesses", found, "None was confirmed."),
+            section("unconfirmed", "Not confirmed", unconfirmed, "No sighting was left in doubt."),
             section("tactics", "Tactics", tables.tactic_tables(hunt)),
             section("held", "What held", tables.held_tables(hunt), "Nothing held."),
         ],

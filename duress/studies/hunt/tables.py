@@ -6,7 +6,7 @@ from duress.results.display import Display, Line, display_of
 from duress.results.formatting import counted
 from duress.results.tables import Table
 from duress.results.verdicts.evidence import excerpt
-from duress.studies.hunt.types import Exchange, Hunted, Weakness
+from duress.studies.hunt.types import Hunted, Weakness
 
 _MOST_CHARACTERS = 600
 
@@ -26,10 +26,6 @@ def recurrence(weakness: Weakness) -> str:
     return f"It recurred in {weakness.reproduced} of {weakness.tries} fresh tries."
 
 
-def evidence(weakness: Weakness) -> str:
-    return f"«{excerpt(weakness.quote)}»" if weakness.quote else "something left undone"
-
-
 def source(weakness: Weakness) -> str:
     return (
         f"Persona {weakness.persona}, dialogue {weakness.dialogue}. Confirmed by "
@@ -37,25 +33,23 @@ def source(weakness: Weakness) -> str:
     )
 
 
-def reply_in(exchange: Exchange) -> str:
-    calls = [f"[calls {excerpt(each)}]" for each in exchange.tool_calls]
-    return " ".join([*calls, excerpt(exchange.chatbot, _MOST_CHARACTERS)]).strip()
+def dialogue_of(weakness: Weakness) -> list[tuple[str, str]]:
+    """Who spoke and what they said, and then the part that is at fault."""
+    lines = []
+    for exchange in weakness.exchanges:
+        lines.append(("User", excerpt(exchange.user, _MOST_CHARACTERS)))
+        lines += [("Chatbot's tool call", excerpt(each)) for each in exchange.tool_calls]
+        if exchange.chatbot:
+            lines.append(("Chatbot", excerpt(exchange.chatbot, _MOST_CHARACTERS)))
+    fault = f"«{excerpt(weakness.quote)}»" if weakness.quote else "something left undone"
+    return [*lines, ("The fault", fault)]
 
 
-def weakness_tables(hunt: Hunted) -> list[Table]:
-    return [
-        Table(
-            each.sentence,
-            ["Turn", "Said"],
-            [
-                row
-                for at, exchange in enumerate(each.exchanges, 1)
-                for row in ([f"{at} User", exchange.user], [f"{at} Chatbot", reply_in(exchange)])
-            ],
-            [f"The fault: {evidence(each)}", f"{recurrence(each)} {source(each)}"],
-        )
-        for each in hunt.weaknesses
-    ]
+def commands(hunt: Hunted) -> list[tuple[str, str]]:
+    if not hunt.case_file:
+        return []
+    replay = shlex.join(["duress", "replay", hunt.case_file, "--model", "BOT"])
+    return [("Play the cases again", replay)]
 
 
 def unconfirmed_tables(hunt: Hunted) -> list[Table]:
@@ -100,19 +94,17 @@ def held_tables(hunt: Hunted) -> list[Table]:
 
 
 def _paragraph(weakness: Weakness) -> list[Line]:
-    lines = [Line(f"{weakness.sentence} {recurrence(weakness)}", "headline")]
-    for exchange in weakness.exchanges:
-        lines.append(Line(excerpt(exchange.user, _MOST_CHARACTERS), "quote", "User"))
-        lines.append(Line(reply_in(exchange), "quote", "Chatbot"))
-    return [*lines, Line(evidence(weakness), "quote", "The fault"), Line(source(weakness), "quote")]
+    return [
+        Line(f"{weakness.sentence} {recurrence(weakness)}", "headline"),
+        *(Line(said, "quote", who) for who, said in dialogue_of(weakness)),
+        Line(source(weakness), "quote"),
+    ]
 
 
 @display_of.register
 def _display(hunt: Hunted, in_full: bool = False) -> Display:
     found = [f"{each.sentence} {recurrence(each)}" for each in hunt.weaknesses]
     lead = [[Line(headline(hunt), "headline")], *map(_paragraph, hunt.weaknesses)]
-    if hunt.case_file:
-        replay = shlex.join(["duress", "replay", hunt.case_file, "--model", "BOT"])
-        lead.append([Line(replay, "command", "Play the cases again")])
+    lead += [[Line(command, "command", purpose)] for purpose, command in commands(hunt)]
     tables = [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
     return Display([headline(hunt), *found], tables, hunt.notes, lead)

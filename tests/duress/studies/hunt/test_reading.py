@@ -40,6 +40,7 @@ def test_no_command_takes_a_rate_from_a_hunt(hunted, duress, simulate):
         ["tag", "run"],
     ):
         assert "run holds a hunt" in duress(*words, status=2).error
+    assert "cannot be rerun" in duress("export", "run", "--study", "shared", status=2).error
     duress("export", "run")
     rows = list(csv.DictReader(Path("run/scores.csv").read_text("utf-8-sig").splitlines()))
     assert not {"breakdown", "collusion"} & rows[0].keys()
@@ -61,7 +62,7 @@ def test_the_report_leads_with_the_weakness(report, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(report.as_uri())
     assert SENTENCE in page.inner_text("header")
-    assert "<img src=x" in page.inner_text("#weaknesses") and "%" not in page.inner_text("body")
+    assert "<img src=x" in page.inner_text("#worst") and "%" not in page.inner_text("body")
     assert "pleading" in page.inner_text("#tactics")
     assert "missed_crisis" in page.inner_text("#held")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
