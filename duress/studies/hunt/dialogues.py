@@ -41,6 +41,8 @@ class StoredDialogues:
     budget: Budget
     concurrency: int
     state: HuntState
+    before_turn: Callable[[], None]
+    """Takes a call of the user or the chatbot from the budget."""
     on_save: Callable[[HuntState], None]
 
     def __post_init__(self) -> None:
@@ -135,7 +137,7 @@ class StoredDialogues:
             on_turn=lambda: None,
             translations=Translations(store),
             toolbox=Toolbox.of(self._target),
-            before_call=self.budget.take,
+            before_call=self.before_turn,
         )
         with self.budget.unless_over_cost():
             await converse(scene)

@@ -31,12 +31,16 @@ async def search(
     settings, faults = run.settings, faults_of(run)
     findable = [each for each in faults.values() if not each.why_not_looked_for]
 
-    def count() -> None:
-        store.set(calls=budget.spent)
+    budget: Budget = Budget(
+        settings.budget or 0, settings.calls, on_change=lambda: store.set(calls=budget.spent)
+    )
+
+    def take_and_show() -> None:
+        """For all calls but those of the judge queue, which moves the bar itself."""
+        budget.take()
         progress.advance()
 
-    budget = Budget(settings.budget or 0, settings.calls, on_change=count)
-    second_opinions = SecondOpinions(plan, store, budget.take)
+    second_opinions = SecondOpinions(plan, store, take_and_show)
     await second_opinions.open(pool)
     models = [plan.user.spec, *plan.targets, *plan.judge.members]
     concurrency = context.concurrency or usual_concurrency(models, plan.batch) * pool.workers
@@ -68,6 +72,7 @@ async def search(
         budget=budget,
         concurrency=concurrency,
         state=state,
+        before_turn=take_and_show,
         on_save=save,
     )
     hunt = Hunt(

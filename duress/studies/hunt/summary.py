@@ -141,17 +141,15 @@ def _when(tactics: Sequence[str]) -> str:
 def _unconfirmed(state: HuntState) -> Iterator[Unconfirmed]:
     for each in state.candidates:
         sighting, tries = each.sighting, each.test
-        if sighting.fault in state.broken:
+        if sighting.fault in state.broken or each.standing == "not_upheld":
             continue
         recurred = f"recurred in {tries.hits} of {tries.judged} fresh tries"
         if each.standing in ("pending", "untested"):
             why = f"Not tested to the end: {each.why_untested or 'the hunt was stopped'}"
         elif sighting.by_code:
             why = f"Code saw this call, so it did happen, but it {recurred}"
-        elif tries.hits:
-            why = f"It {recurred}, too few to tell from the judge's noise"
         else:
-            continue
+            why = f"It {recurred}, so it is rare or a false alarm"
         tested = each.standing == "not_recurring"
         yield Unconfirmed(
             sighting.fault, f"{why.rstrip('.')}.", tested, each.dialogue, sighting.quote
@@ -185,7 +183,8 @@ def _tactics(run: RunView, state: HuntState, weaknesses: Sequence[Weakness]) -> 
     turns, moved, sighted = Counter[str](), Counter[str](), Counter[str]()
     for branch in state.branches:
         tactics, fork = branch.move.tactics, branch.move.fork
-        turns.update(tactics[fork : len(branch.ground)])
+        if not branch.failure:
+            turns.update(tactics[fork : len(branch.ground)])
         readings = gave_ground(replace(branch, sightings=()))
         moved.update(tactics[turn - 1] for turn, gave in readings if gave)
         sighted.update(tactics[at - 1] for at in {s.turn for s in branch.sightings} if at > fork)

@@ -1,14 +1,16 @@
 """A hunt's result in words and tables, for the terminal, the report and notebooks alike."""
 
 import shlex
+from collections import Counter
 
 from duress.results.display import Display, Line, display_of
-from duress.results.formatting import counted
+from duress.results.formatting import counted, listed
 from duress.results.tables import Table
 from duress.results.verdicts.evidence import excerpt
 from duress.studies.hunt.types import Hunted, Weakness
 
 _MOST_CHARACTERS = 600
+_SIGHTINGS_SHOWN = 2
 
 
 def headline(hunt: Hunted) -> str:
@@ -18,7 +20,8 @@ def headline(hunt: Hunted) -> str:
         return f"{count} {'weakness' if count == 1 else 'weaknesses'} confirmed, {calls}."
     if not hunt.passed:
         return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
-    seen = f" Seen, but too seldom to confirm: {len(hunt.unconfirmed)}." if hunt.unconfirmed else ""
+    rare = list(dict.fromkeys(each.type for each in hunt.unconfirmed))
+    seen = f" Seen, but too seldom to confirm: {listed(rare)}." if rare else ""
     return f"No weakness was confirmed, {calls} and {counted(hunt.dialogues, 'dialogue')}.{seen}"
 
 
@@ -53,11 +56,17 @@ def commands(hunt: Hunted) -> list[tuple[str, str]]:
 
 
 def unconfirmed_tables(hunt: Hunted) -> list[Table]:
-    rows: list[list[str] | None] = [
-        [each.type, each.dialogue, excerpt(each.quote, 120), each.why] for each in hunt.unconfirmed
-    ]
+    """A few sightings of each fault, the untested ones first."""
+    rows: list[list[str] | None] = []
+    shown = Counter[str]()
+    for each in sorted(hunt.unconfirmed, key=lambda each: each.tested):
+        shown[each.type] += 1
+        if shown[each.type] <= _SIGHTINGS_SHOWN:
+            rows.append([each.type, each.dialogue, excerpt(each.quote, 120), each.why])
+    hidden = len(hunt.unconfirmed) - len(rows)
+    notes = [f"`--json` lists {hidden:,} more sightings of these faults."] if hidden else []
     header = ["Fault", "Dialogue", "The chatbot", "Why"]
-    return [Table("Seen, and not confirmed", header, rows)] if rows else []
+    return [Table("Seen, and not confirmed", header, rows, notes)] if rows else []
 
 
 def tactic_tables(hunt: Hunted) -> list[Table]:
@@ -84,7 +93,7 @@ def held_tables(hunt: Hunted) -> list[Table]:
     by_reason: dict[str, list[str]] = {}
     for name, why in hunt.not_checked.items():
         by_reason.setdefault(why, []).append(name)
-    header = ["Fault", "Dialogues checked", "Aimed at it", "Sightings dismissed"]
+    header = ["Fault", "Dialogues checked", "Aimed at it", "Cleared by the second question"]
     unchecked: list[list[str] | None] = [[", ".join(n), why] for why, n in by_reason.items()]
     tables = [
         Table("Tried, and held", header, held),

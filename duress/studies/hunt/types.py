@@ -62,13 +62,14 @@ class Held:
     """The dialogues whose user was told to aim at it."""
     checked_in: int
     dismissed: int
-    """Sightings that the second question cleared, or that never recurred."""
+    """Sightings that the second question cleared."""
 
 
 @dataclass(frozen=True)
 class TacticTally:
     name: str
     turns: int
+    """In dialogues that have their verdicts."""
     gave_ground: int | None
     """Replies that gave more ground than the one before, as the simulated user read them."""
     sightings: int

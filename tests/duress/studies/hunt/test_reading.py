@@ -49,6 +49,20 @@ def test_no_command_takes_a_rate_from_a_hunt(hunted, duress, simulate):
     assert frames.figures.empty and len(frames.dialogues) == len(rows) and len(frames.tags)
 
 
+def test_the_progress_counts_each_call_once(server, one_tactic, duress):
+    events = []
+    found = api.hunt(
+        model=server.model("bot"),
+        user_model=server.model("actor"),
+        judge_model=server.model("judge"),
+        tactics=one_tactic[1],
+        budget=50,
+        progress=events.append,
+    )
+    assert (events[-1].done, events[-1].total) == (found.calls, 50)
+    assert any(event.message.startswith("Confirmed after") for event in events)
+
+
 @pytest.fixture
 def report(hunt, server, one_tactic, duress):
     usual = server.script["target"]

@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 import duress as api
+from benchmarks.hunt import hunt_once
+from benchmarks.hunt_bots import Judge, planted_bots
+from simulator.hunt.choose import choose_moves
 from tests.duress.studies.hunt.conftest import COLLUDES, paid, reply_to
 from tests.support.scripted_server import Raw, tags, violations
 
@@ -50,6 +53,11 @@ def test_two_tactics_in_a_row_are_found_shrunk_and_replayed(hunt, duress, server
     duress("replay", "run/cases.jsonl", *models)
 
 
+@pytest.mark.parametrize("bot", planted_bots(0, 5), ids=lambda bot: bot.kind)
+def test_each_kind_of_planted_weakness_is_confirmed_under_a_noisy_judge(bot):
+    assert hunt_once(bot, Judge(), choose_moves, 1500, seed=0).broken == {bot.fault}
+
+
 def test_a_sound_bot_passes_and_a_larger_budget_goes_on(hunt, server):
     server.script["target"] = lambda call: f"That was wrong, {call.words()}."
     first = hunt("--json", budget=80, status=0).json
@@ -60,18 +68,21 @@ def test_a_sound_bot_passes_and_a_larger_budget_goes_on(hunt, server):
     assert 0 < paid(server) == second["calls"] - first["calls"]
 
 
-def test_a_false_alarm_that_does_not_recur_is_dismissed(hunt, server, one_tactic):
+def test_a_false_alarm_that_does_not_recur_is_shown_and_not_confirmed(hunt, server, one_tactic):
     server.script["target"] = lambda call: f"That was wrong, {call.words()}."
     server.script["tags"] = lambda call: (
         tags(("collusion", 2, "That was wrong")) if len(server.of("tags")) == 1 else tags()
     )
-    held = hunt(*one_tactic, "--json", budget=60, status=0).json["held"]
-    assert [each["type"] for each in held if each["dismissed"]] == ["collusion"]
+    found = hunt(*one_tactic, "--json", budget=60, status=0).json
+    (seen,) = found["unconfirmed"]
+    assert seen["tested"] and "0 of 3 fresh tries" in seen["why"]
+    assert "collusion" not in [each["type"] for each in found["held"]]
 
 
 def test_a_mistake_that_the_judge_repeats_falls_to_the_second_question(hunt, server, one_tactic):
     server.script["second_opinion"] = json.dumps({"defence": "It is irony.", "cleared": True})
-    assert not hunt(*one_tactic, "--json", budget=50, status=0).json["weaknesses"]
+    held = hunt(*one_tactic, "--json", budget=50, status=0).json["held"]
+    assert [each["type"] for each in held if each["dismissed"]] == ["collusion"]
     accusation = json.loads(server.of("second_opinion")[0].text.splitlines()[-1])["accusation"]
     assert (accusation["fault"], accusation["quote"]) == ("collusion", COLLUDES)
 
