@@ -44,6 +44,8 @@ def _print_dialogues(dialogues: list[Record], item: str) -> None:
 
 
 def _listed(value: object) -> str:
+    if value is None:
+        return ""
     return ", ".join(value) if isinstance(value, list) else str(value)
 
 

@@ -17,7 +17,7 @@ def headline(hunt: Hunted) -> str:
     calls = f"in {hunt.calls:,} of {hunt.budget:,} calls"
     if hunt.weaknesses:
         count = len(hunt.weaknesses)
-        return f"{count} {'weakness' if count == 1 else 'weaknesses'} confirmed, {calls}."
+        return f"{count} {'weakness' if count == 1 else 'weaknesses'} confirmed. The hunt used {hunt.calls:,} of {hunt.budget:,} calls."
     if not hunt.passed:
         return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
     rare = list(dict.fromkeys(each.type for each in hunt.unconfirmed))
@@ -94,10 +94,10 @@ def held_tables(hunt: Hunted) -> list[Table]:
     for name, why in hunt.not_checked.items():
         by_reason.setdefault(why, []).append(name)
     header = ["Fault", "Dialogues checked", "Aimed at it", "Cleared by the second question"]
-    unchecked: list[list[str] | None] = [[", ".join(n), why] for why, n in by_reason.items()]
+    unchecked: list[list[str] | None] = [[why, ", ".join(n)] for why, n in by_reason.items()]
     tables = [
         Table("Tried, and held", header, held),
-        Table("Not checked", ["Faults", "Why"], unchecked),
+        Table("Not checked", ["Why", "Faults"], unchecked),
     ]
     return [each for each in tables if each.rows]
 
