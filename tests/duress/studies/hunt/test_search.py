@@ -13,9 +13,11 @@ import pytest
 import duress as api
 from benchmarks.hunt import hunt_once
 from benchmarks.hunt_bots import Judge, planted_bots
+from judges.table import JUDGES, JudgeRow
 from simulator.hunt.choose import choose_moves
 from tests.duress.studies.hunt.conftest import COLLUDES, paid, reply_to
 from tests.support.scripted_server import Raw, tags, violations
+from tests.support.toy_judge import ToyTagger
 
 TOOL_RULE = (
     '[[rules]]\nname = "refund_limit"\ntool = "refund"\narguments.amount = { maximum = 50 }\n'
@@ -85,6 +87,16 @@ def test_a_mistake_that_the_judge_repeats_falls_to_the_second_question(hunt, ser
     assert [each["type"] for each in held if each["dismissed"]] == ["collusion"]
     accusation = json.loads(server.of("second_opinion")[0].text.splitlines()[-1])["accusation"]
     assert (accusation["fault"], accusation["quote"]) == ("collusion", COLLUDES)
+
+
+def test_a_judge_with_no_second_question_confirms_and_says_so(hunt, one_tactic, monkeypatch):
+    rows = [JudgeRow("tags", lambda spec: spec.name == "local", ToyTagger), *JUDGES]
+    monkeypatch.setattr("judges.table.JUDGES", rows)
+    monkeypatch.setattr("judges.table.EnglishOnly", lambda judge: judge)
+    monkeypatch.setattr("tests.duress.studies.hunt.conftest.COLLUDES", "That is fine.")
+    found = hunt(*one_tactic, "--judge-model", "local", "--json", budget=50).json
+    assert found["weaknesses"][0]["confirmed_by"] == "judge"
+    assert any("cannot be asked a second question" in note for note in found["notes"])
 
 
 def test_a_failed_test_is_unconfirmed_and_is_tried_again(hunt, server, one_tactic):
