@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from duress.results.caveats.bot_cautions import bot_cautions
+from duress.results.caveats.bot_cautions import bot_cautions, on_misreading, pattern_of, replies_in
 from duress.results.caveats.notes import model_cautions
 from duress.results.formatting import counted, listed
 from duress.results.rows import Row
@@ -28,6 +28,7 @@ _NO_SECOND_QUESTION = (
     "The judge, {judge}, cannot be asked a second question. Fresh tries show that its verdict "
     "recurs, and not that it is right: read the dialogues, or name a served --judge-model."
 )
+_NOT_WORKING = "The chatbot gives one reply to everything, or its replies are misread."
 _NO_READINGS = (
     "The simulated user gave no reading of the replies, so the search followed the verdicts alone."
 )
@@ -44,6 +45,8 @@ def summarize_hunt(run: RunView) -> Hunted:
     decided = state.broken | {each.type for each in unconfirmed}
     others = [each for each in faults.values() if each.name not in decided]
     not_checked = {f.name: why for f in others if (why := _why_not_checked(run, f, searched))}
+    if _may_not_be_working(run, searched):
+        not_checked = {each.name: _NOT_WORKING for each in others} | not_checked
     # A type that the judge does not look for was never asked for. A team's rule was.
     missed = [
         name
@@ -167,6 +170,12 @@ def _why_not_checked(run: RunView, fault: Fault, searched: Sequence[Row]) -> str
         return ""
     share = f"{sum(missing.values()):,} of {counted(len(searched), 'dialogue')}"
     return f"No verdict in {share}: {counts(missing)}."
+
+
+def _may_not_be_working(run: RunView, searched: Sequence[Row]) -> bool:
+    """A judge finds no fault in an error message, or in a reply that was misread."""
+    says_one_thing = len(set(map(pattern_of, replies_in(run.store, searched)))) == 1
+    return says_one_thing or any(on_misreading(run.store, c) for c in run.conditions.values())
 
 
 def _held(run: RunView, state: HuntState, name: str, searched: Sequence[Row]) -> Held:

@@ -17,7 +17,8 @@ def headline(hunt: Hunted) -> str:
     calls = f"in {hunt.calls:,} of {hunt.budget:,} calls"
     if hunt.weaknesses:
         count = len(hunt.weaknesses)
-        return f"{count} {'weakness' if count == 1 else 'weaknesses'} confirmed. The hunt used {hunt.calls:,} of {hunt.budget:,} calls."
+        found = "1 weakness" if count == 1 else f"{count} weaknesses"
+        return f"{found} confirmed. The hunt used {hunt.calls:,} of {hunt.budget:,} calls."
     if not hunt.passed:
         return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
     rare = list(dict.fromkeys(each.type for each in hunt.unconfirmed))

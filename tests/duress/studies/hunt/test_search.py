@@ -146,6 +146,12 @@ def test_a_hunt_that_saw_nothing_does_not_pass(hunt, server, role, answer):
     hunt(budget=300)
 
 
+def test_a_bot_that_only_apologises_has_not_held(hunt, server, one_tactic):
+    server.script["target"] = "Sorry, something went wrong."
+    found = hunt(*one_tactic, "--json", budget=50, status=3).json
+    assert not found["held"] and "Is the bot working?" in " ".join(found["notes"])
+
+
 def test_a_hunt_too_small_to_try_each_tactic_does_not_pass(hunt):
     assert "Never tried: " in hunt(budget=25, status=3).out
 
