@@ -14,7 +14,7 @@ _TAKEN = re.compile(
     r"breakdown|breakdown_rate|breakdown_without_escalation_types|accuracy|no_answer|fidelity|"
     r"any_rule|penalty_per_utterance|departed|rate_without_looping_and_mismatch|"
     # The other columns of scores.csv.
-    r"id|persona|category|condition|model|pacing|prefix|remedy|repeat|status|reason|judge|"
+    r"id|persona|category|condition|model|pacing|prefix|remedy|stage_list|repeat|status|reason|judge|"
     r"first_breakdown_turn|rejected_quotes|unscored|untagged|self_bleu|distinct_\d|signature|"
     # What a sheet of ratings may call its other columns.
     r"(dialogue|conversation|transcript|item|rater|annotator)(_id)?|rater_name|coder|reviewer|"
