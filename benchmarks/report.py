@@ -127,6 +127,7 @@ def open_page(path: Path) -> None:
         # Earlier pages stay open, since a process that ends takes its CPU time with it.
         for _ in range(OPENINGS):
             page = browser.new_page()
+            page.set_default_timeout(0)  # A slow opening is a result, not an error.
             time.sleep(1)  # The browser is still starting the empty tab.
             before, start = cpu(), time.perf_counter()
             page.goto(path.resolve().as_uri())

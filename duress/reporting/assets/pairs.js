@@ -35,6 +35,7 @@ function inPairs(single) {
       run: numbered(runs, "run").slice(1),
       comparison: numbered(comparisons, "comparison"),
     },
+    matches: (pair, sought) => pair.id.endsWith(`-${sought}`) || single.matches(pair, sought),
     listed,
     sidesOf,
     view,

@@ -202,6 +202,12 @@ def test_the_page_of_one_run(duress, forests, design, gaps):
             assert_shows(cell, rate["value"], rate["low"], rate["high"], own_n)
 
 
+def test_comparisons_that_are_too_many_to_show_are_counted(duress, forests):
+    judged_run("run", faults(0, False), range(2), [condition(name) for name in "abcdefg"])
+    duress("report", "run")
+    assert "21 other comparisons are too many to show" in Page("run/report.html").text("footer")
+
+
 def assert_outcomes_give_the_differences(page, compared, planned, sign=1):
     for number, comparison in enumerate(compared, 1):
         for row in page.tables[f"outcomes-{number}"]:

@@ -149,6 +149,8 @@ def test_a_pair_is_side_by_side_and_on_a_phone_stacked(tabs, pages):
     page.select_option("#measure", "collusion")
     page.select_option("#change", label="Fixed")
     assert page.locator(".entry .persona").all_inner_texts() == ["p51", "p52", "p53"]
+    page.fill("#find", page.locator(".side .quiet").first.inner_text())
+    assert page.locator(".entry .persona").all_inner_texts() == ["p51"]
 
 
 def test_a_phone_tells_two_actors_apart(tabs, pages):

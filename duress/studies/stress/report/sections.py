@@ -73,6 +73,10 @@ class Sections:
             said = [each.finding for each in comparisons] if several else []
             unpaired = f"{contrast.section}: no pair has a verdict on both sides."
             yield Section(contrast.name, contrast.section, exhibits, unpaired, said)
+        shown = sum(map(len, self._families.values()))
+        if left_out := len(self._summary.every_comparison) - shown:
+            advice = f"{left_out} other comparisons are too many to show: see `duress compare`."
+            yield Section("other-effects", "Differences", [], advice)
         if not self._families and self._summary.stages and len(self._summary.conditions) == 1:
             advice = "One condition allows no paired difference: see `--pacing both`."
             yield Section("effects", "Pacing", [], advice)
