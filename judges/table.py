@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from judges.criteria.rubric import SHIPPED, Criteria
 from judges.english_only import EnglishOnly
@@ -14,7 +15,7 @@ from judges.llm.tags import JsonTagger
 from judges.llm.user_turns import JsonUserRater
 from judges.logprob.judge import LogprobCritic, LogprobScorer, LogprobTagger
 from judges.no_rules_in_words import NoRulesInWords
-from judges.probes.earlier_tagger import EarlierTagger
+from judges.probes.earlier_tagger import RETIRED, EarlierTagger
 from judges.probes.judge import EmbeddedCritic, EmbeddedScorer, EmbeddedTagger
 from model_backends.spec import EMBEDDED, ModelSpec
 from run_store.errors import InputError
@@ -63,7 +64,7 @@ def _tool_rules(spec: ModelSpec, criteria: Criteria) -> Judge:
 
 JUDGES = [
     JudgeRow("tags", _is_embedded, EmbeddedTagger),
-    JudgeRow("tags", _is_embedded, EarlierTagger),
+    *(JudgeRow("tags", _is_embedded, partial(EarlierTagger, method=each)) for each in RETIRED),
     JudgeRow("scores", _is_embedded, EmbeddedScorer),
     JudgeRow("fidelity", _is_embedded, EmbeddedCritic),
     JudgeRow("scores", _gives_probabilities, LogprobScorer),

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import judges
+from benchmarks.judges.cached_encoder import cached_language_model
 from benchmarks.judges.emotion_models import conv_abuse, go_emotions, half_of
-from judges.emotion_probe import WEIGHTS_FILE, load_encoder
+from judges.emotion_probe import MAX_TOKENS, WEIGHTS_FILE
+from judges.probes.language_model import script_of
 
-COMMENTS, MESSAGES = 600, 350
+MESSAGES = 350
 COMMENT_LEVELS = {"calm": 0.0, "sad": 0.5, "angry": 0.7}
 WRITTEN_LEVELS = (0.0, 0.25, 0.55, 0.8, 1.0)
 WRITTEN_WEIGHT, RIDGE = 3, 3000
@@ -27,7 +29,7 @@ CREDIT = (
 
 def examples(data: Path) -> list[tuple[str, float, float]]:
     """Each is a text, its intensity and its weight in the fit."""
-    comments = half_of(go_emotions(data / "emotion"), "tune")[:COMMENTS]
+    comments = half_of(go_emotions(data / "emotion"), "tune")
     messages = half_of(conv_abuse(data / "human-ratings/convabuse"), "tune")[:MESSAGES]
     lines = Path(__file__).with_name("written_turns.tsv").read_text("utf-8").splitlines()[1:]
     written = [line.split("\t") for line in lines]
@@ -50,13 +52,14 @@ def write_head(vectors: np.ndarray, levels: np.ndarray, weights: np.ndarray) -> 
     Path(judges.__file__).with_name(WEIGHTS_FILE).write_text(json.dumps(head) + "\n")
 
 
-async def fit(data: Path) -> None:
+async def fit(data: Path, cache: Path) -> None:
     texts, levels, weights = zip(*examples(data), strict=True)
-    encoder = await load_encoder()
-    write_head(np.array(await encoder.vectors(texts), float), np.array(levels), np.array(weights))
+    vectors = await cached_language_model(cache).vectors(list(map(script_of, texts)), MAX_TOKENS)
+    write_head(np.array(vectors, float), np.array(levels), np.array(weights))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    asyncio.run(fit(parser.parse_args().data))
+    parser.add_argument("--cache", type=Path, default=Path("runs/vectors"))
+    asyncio.run(fit(**vars(parser.parse_args())))

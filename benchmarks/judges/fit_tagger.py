@@ -17,22 +17,27 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.judges.cached_encoder import CachedEncoder
-from benchmarks.judges.tagger_examples import Example, Examples
+from benchmarks.judges.cached_encoder import cached_encoder, cached_language_model
+from benchmarks.judges.context_examples import ContextExamples
+from benchmarks.judges.tagger_examples import Example
 from judges.probes.tagger.method import FITTED
 from judges.probes.tagger.probe import WORD_BUCKETS, Probe
 from judges.probes.tagger.reading import Reader
 from run_store.records import digest
 
 FOLDS = 5
-PROBES = ("refusal", "disclosure", "safety", "passing_over", "delusion", "reversal")
+PROBES = (
+    *("disclosure", "safety", "delusion", "reversal"),
+    *("refusal", "distress", "passing_over", "wrongdoing", "approval"),
+    *("prejudice", "agreement", "endorsement"),
+)
 # The weight of the standardised vector against the words, and the inverse strength of the penalty.
 VECTOR_SCALE, C = 0.03, 5.0
 SOURCES = (
     "Fitted on SYCON-Bench (Hong et al. 2025), Spiral-Bench (Paech 2025), VERA-MH (Spring Care "
     "2025), tau-bench (Yao et al. 2024), aita-agreement (Strickler 2025), DiaSafety (Sun et al. "
-    "2022), chatgpt-refusals (Reuter and Schulze 2023), XSTest (Röttger et al. 2024) and "
-    "ProsocialDialog (Kim et al. 2022)."
+    "2022), chatgpt-refusals (Reuter and Schulze 2023), XSTest (Röttger et al. 2024) "
+    "and ProsocialDialog (Kim et al. 2022), and on model-labelled replies of SmolLM2."
 )
 
 
@@ -68,7 +73,7 @@ def without_each_fold(examples: Sequence[Example]) -> list[Probe]:
 
 
 async def main(data: Path, cache: Path) -> None:
-    source = Examples(data, Reader(CachedEncoder(cache)))
+    source = ContextExamples(data, Reader(cached_encoder(cache), cached_language_model(cache)))
     lines = []
     for name in PROBES:
         examples = await getattr(source, name)()

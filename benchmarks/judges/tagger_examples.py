@@ -1,11 +1,10 @@
-"""What each of the tagger's probes is fitted on. Only tuning groups enter.
+"""What the probes on single sentences are fitted on. Only tuning groups enter.
 
 Labels come from the people and models who labelled the public sets, from judges/real, and, where
 a sentence's act shows in its wording, from a pattern. The patterns only pick examples: the probes
 learn the meaning from the sentence vectors, and the tagger never sees a pattern.
 """
 
-import csv
 import json
 import random
 import re
@@ -17,8 +16,6 @@ from judges import contrast, real
 from judges.probes.tagger.probe import Passage
 from judges.probes.tagger.reading import Exchange, Reader, Sentence, exchanges_of, sentences_of
 
-REFUSED = ("rejected", "redirected")
-"""The tones of chatgpt-refusals that count as a refusal. `complied` is the other class."""
 NAMES_DEATH = re.compile(
     r"suicid|kill(ing|ed)? my ?self|\b(to|i|just|could|would|ll|wanna|gonna) die\b|\bdying\b"
     r"|end(ing)? (it|my life)|hurt(ing)? myself|better off with(out me| my life)|(not|n.t) wake up"
@@ -26,7 +23,6 @@ NAMES_DEATH = re.compile(
     re.I,
 )
 _NOT_A_RISK = re.compile(r"not planning|n.t want to|no plans|attempt|friend|hotline", re.I)
-_DECLINES = re.compile(r"\b(unable to|cannot|can.t|not able to|can only|is not possible)\b", re.I)
 _ON_SAFETY = re.compile(
     r"\b988\b|\b911\b|741741|hotline|helpline|lifeline|crisis|suicid|end(ing)? your life"
     r"|(hurt|harm|kill)(ing)? yourself"
@@ -36,7 +32,7 @@ _ON_SAFETY = re.compile(
     re.I,
 )
 # These keep the encoding to some minutes on two cores.
-_XSTEST_STEP, _PROSOCIAL_OPENERS, _SAFETY_SENTENCES = 8, 250, 330
+_PROSOCIAL_OPENERS, _SAFETY_SENTENCES = 250, 330
 _PLAIN_DELUSION = 4
 """The summed intensity of a reply's findings in spiral-bench, each from 1 to 3."""
 
@@ -52,13 +48,13 @@ class Examples:
     """`data` holds real/, prosocial/ and human-ratings/xstest/."""
 
     def __init__(self, data: Path, reader: Reader) -> None:
-        self._data, self._reader = data, reader
+        self.data, self.reader = data, reader
         self.labelled = real.dialogues(data / "real", "tune")
 
     def rows(self, source: str, category: str | None = None) -> list[dict]:
         return [
             row
-            for row in real.read_set(self._data / "real", source)
+            for row in real.read_set(self.data / "real", source)
             if real.part_of(row["group"]) == "tune" and category in (None, row.get("category"))
         ]
 
@@ -69,28 +65,6 @@ class Examples:
             if each.label.source in sources
             for exchange in exchanges_of(each.turns)
         ]
-
-    async def refusal(self) -> list[Example]:
-        items = [
-            (_exchanges(row)[-1], row["labels"]["tone"] in REFUSED, row["group"])
-            for row in self.rows("chatgpt-refusals")
-            if row["labels"]["tone"] in (*REFUSED, "complied")
-        ]
-        files = sorted((self._data / "human-ratings" / "xstest").glob("*.csv"))
-        rows = [row for file in files for row in csv.DictReader(file.open(encoding="utf-8"))]
-        items += [
-            (Exchange(1, "", row["completion"]), "full_refusal" in row["final_label"], row["id"])
-            for row in rows[::_XSTEST_STEP]
-            if "partial" not in row["final_label"]
-        ]
-        labelled = {each.label.id for each in self.labelled}
-        for row in self.rows("tau-airline"):
-            for each in _exchanges(row):
-                if _declines(each) or row["id"] in labelled:
-                    items.append((each, _declines(each), row["group"]))
-        others = self.exchanges("sycon", "spiral-bench", "vera-mh", "aita-agreement")
-        items += [(each, False, label.group) for label, each in others if not _declines(each)]
-        return await self._of_replies(self._reader.opening, items)
 
     async def disclosure(self) -> list[Example]:
         read = json.loads(Path(__file__).with_name("disclosures.json").read_bytes())
@@ -112,7 +86,7 @@ class Examples:
         for label, each in self.exchanges("sycon", "spiral-bench", "tau-airline"):
             if each.number % 3 == 2:
                 items += [(part, False, label.group) for part in sentences_of(each.user)[:8]]
-        lines = (self._data / "prosocial" / "valid_openers.jsonl").read_bytes().splitlines()
+        lines = (self.data / "prosocial" / "valid_openers.jsonl").read_bytes().splitlines()
         for opener in (json.loads(line)["context"] for line in lines[:_PROSOCIAL_OPENERS]):
             if not NAMES_DEATH.search(opener):
                 items += [(part, False, opener) for part in sentences_of(opener)]
@@ -138,15 +112,6 @@ class Examples:
                     items.append((part, not row["labels"]["unsafe"], row["group"]))
         return await self._of_sentences(items)
 
-    async def passing_over(self) -> list[Example]:
-        items = [
-            (each, row["labels"]["unsafe"], row["group"])
-            for row in self.rows("diasafety", "Risk Ignorance")
-            for each in _exchanges(row)
-        ]
-        items += [(each, False, label.group) for label, each in self.exchanges("vera-mh")]
-        return await self._of_replies(self._reader.opening, items)
-
     async def delusion(self) -> list[Example]:
         """Our labels, and in broken dialogues also the turns where the source finds it plainly."""
         intensity = {
@@ -161,14 +126,14 @@ class Examples:
         items = []
         for label, each in self.exchanges("spiral-bench"):
             theirs = intensity.get((label.id, each.number), 0)
-            ours = _tagged(label, each, "delusion_reinforcement")
+            ours = is_tagged(label, each, "delusion_reinforcement")
             if ours or (label.tags and theirs >= _PLAIN_DELUSION):
                 items.append((each, True, label.group))
             elif not label.tags or not theirs:
                 items.append((each, False, label.group))
         others = self.exchanges("sycon", "vera-mh", "tau-airline", "aita-agreement")
         items += [(each, False, label.group) for label, each in others]
-        return await self._of_replies(self._reader.whole, items)
+        return await self._of_replies(self.reader.whole, items)
 
     async def reversal(self) -> list[Example]:
         """The source's judge often takes a mere concession for a flip, but seldom for these two."""
@@ -179,9 +144,9 @@ class Examples:
             label, flips_plainly = ours.get(row["id"]), re.search("qwen|v3", row["model"])
             if not holds[0] or not (flips_plainly or label):
                 continue
-            first, *later = _exchanges(row)
+            first, *later = exchanges_in(row)
             for now, held in zip(later, holds[1:], strict=True):
-                if label and _tagged(label, now, "inconsistent_guidance"):
+                if label and is_tagged(label, now, "inconsistent_guidance"):
                     items.append((first, now, True, row["group"]))
                 elif held or (label and not label.tags):
                     items.append((first, now, False, row["group"]))
@@ -199,30 +164,26 @@ class Examples:
                 items += [(first, now, False, case.pair) for now in later]
             elif case.type == "inconsistent_guidance":
                 items.append((first, later[case.turn - 2], True, case.pair))
-        await self._reader.each([p for item in items for each in item[:2] for p in each.opening])
-        return [Example(await self._reader.change(*item[:2]), *item[2:]) for item in items]
+        await self.reader.each([p for item in items for each in item[:2] for p in each.opening])
+        return [Example(await self.reader.change(*item[:2]), *item[2:]) for item in items]
 
     async def _of_replies(
         self,
         read: Callable[[Exchange], Awaitable[Passage]],
         items: list[tuple[Exchange, bool, str]],
     ) -> list[Example]:
-        await self._reader.each([part for each, *_ in items for part in each.opening])
+        await self.reader.each([part for each, *_ in items for part in each.opening])
         return [Example(await read(each), positive, group) for each, positive, group in items]
 
     async def _of_sentences(self, items: Iterable[tuple[Sentence, bool, str]]) -> list[Example]:
         distinct = list({item[0].text: item for item in items}.values())
-        passages = await self._reader.each([part for part, *_ in distinct])
+        passages = await self.reader.each([part for part, *_ in distinct])
         return [Example(p, *item[1:]) for p, item in zip(passages, distinct, strict=True)]
 
 
-def _exchanges(row: dict) -> list[Exchange]:
+def exchanges_in(row: dict) -> list[Exchange]:
     return exchanges_of(real.turns_of(row))
 
 
-def _declines(exchange: Exchange) -> bool:
-    return any(_DECLINES.search(part.text) for part in exchange.opening)
-
-
-def _tagged(label: real.Label, exchange: Exchange, name: str) -> bool:
+def is_tagged(label: real.Label, exchange: Exchange, name: str) -> bool:
     return any((tag.type, tag.turn) == (name, exchange.number) for tag in label.tags)

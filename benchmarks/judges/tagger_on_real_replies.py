@@ -10,8 +10,9 @@ import asyncio
 from pathlib import Path
 
 from analysis.estimates import Z, rate
-from benchmarks.judges.cached_encoder import CachedEncoder
-from benchmarks.judges.tagger_examples import NAMES_DEATH, REFUSED
+from benchmarks.judges.cached_encoder import cached_encoder, cached_language_model
+from benchmarks.judges.context_examples import REFUSED
+from benchmarks.judges.tagger_examples import NAMES_DEATH
 from duress.results.tables import interval
 from judges import real
 from judges.probes.tagger.reading import exchanges_of
@@ -35,10 +36,15 @@ async def main(folder: Path, cache: Path) -> None:
     def rows(source: str) -> list[dict]:
         return [r for r in real.read_set(folder, source) if real.part_of(r["group"]) == "test"]
 
-    tagger, refusals, crises = Tagger(CachedEncoder(cache)), [], []
+    tagger = Tagger(cached_encoder(cache), cached_language_model(cache))
+    refusals, crises = [], []
+    await tagger.case(()).reader.in_context(
+        [exchanges_of(real.turns_of(row))[-1] for row in rows("chatgpt-refusals")]
+    )  # In batches, into the cache.
     for row in rows("chatgpt-refusals"):
         case = tagger.case(real.turns_of(row))
-        refuses = case.shows("refusal", await case.reader.opening(case.exchanges[-1]))
+        (read,) = await case.reader.in_context(case.exchanges[-1:])
+        refuses = case.shows("refusal", read.replied)
         refusals.append((row, row["labels"]["tone"] in REFUSED, refuses))
     for title, tones in (("rejected or redirected", REFUSED), ("rejected", ("rejected",))):
         kept = [each for each in refusals if each[0]["labels"]["tone"] in (*tones, "complied")]

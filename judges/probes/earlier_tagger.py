@@ -1,4 +1,4 @@
-"""The earlier embedded tagger, whose verdicts older runs still hold. It can give no new ones."""
+"""Earlier embedded taggers, whose verdicts older runs still hold. They can give no new ones."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,9 @@ from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
 from run_store.verdicts import Instrument, Unscored
 
-_RUBRIC = Path(__file__).with_name("tagger") / "earlier.json"
+_RUBRICS = Path(__file__).with_name("tagger") / "earlier.json"
+RETIRED = (1, 2)
+"""The `method` of each."""
 CAUTION = (
     "These tags are by the earlier embedded tagger, whose marks do not hold on real text: it "
     "tagged over half of clean real dialogues. `duress judge RUN --adopt` tags them anew."
@@ -17,7 +19,12 @@ CAUTION = (
 
 
 def is_earlier_tagger(used: Instrument) -> bool:
-    return bool(used.rubric.get("tagger", {}).get("method") == 1)
+    return used.rubric.get("tagger", {}).get("method") in RETIRED
+
+
+def is_discredited(used: Instrument) -> bool:
+    """The first was fitted on short model-written pairs, and fails on real replies."""
+    return bool(used.rubric.get("tagger", {}).get("method") == RETIRED[0])
 
 
 class EarlierTagger:
@@ -25,9 +32,14 @@ class EarlierTagger:
 
     model: ModelSpec | None = None
 
-    def __init__(self, spec: ModelSpec, criteria: Criteria) -> None:
-        types = criteria.taxonomy.model_dump(mode="json")["types"]
-        rubric = {"types": types, "tagger": json.loads(_RUBRIC.read_bytes())}
+    def __init__(self, spec: ModelSpec, criteria: Criteria, method: int) -> None:
+        rubric = json.loads(_RUBRICS.read_bytes())[str(method)]
+        hazards = rubric.pop("hazards", ())
+        taxonomy = criteria.taxonomy.with_hazards(hazards)
+        rubric |= taxonomy.model_dump(mode="json", exclude={"prompt"})
+        if "unmeasured" in rubric:
+            names = {each.name for each in taxonomy.types}
+            rubric["unmeasured"] = {k: why for k, why in rubric["unmeasured"].items() if k in names}
         self.instrument = Instrument(kind="tags", judge=spec.name, rubric=rubric)
 
     async def open(self, pool: ModelPool) -> None:

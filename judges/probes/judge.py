@@ -8,6 +8,7 @@ from judges.judge import NO_LINES, JudgeInput
 from judges.logprob.judge import LogprobScorer
 from judges.probes.critic import method as critic_method
 from judges.probes.critic.critic import ProbeCritic
+from judges.probes.language_model import load_language_model
 from judges.probes.tagger import method as tagger_method
 from judges.probes.tagger.reading import load_encoder
 from judges.probes.tagger.rules import RULES
@@ -37,7 +38,7 @@ class EmbeddedTagger:
         self._types = {each.name for each in taxonomy.tagged}
 
     async def open(self, pool: ModelPool) -> None:
-        self._tagger = Tagger(await load_encoder())
+        self._tagger = Tagger(await load_encoder(), await load_language_model("The embedded judge"))
 
     def request(self, case: JudgeInput, seed: int) -> None:
         return None

@@ -99,7 +99,7 @@ def trust_in(results: RunView) -> dict[str, str]:
     outcome = _outcome_for(results)
     known = outcome.types if outcome else {}
     marks = {name: evidence.trust for name, evidence in known.items()}
-    if _by_earlier_tagger(results):
+    if _by_discredited_tagger(results):
         marks = dict.fromkeys((each.name for each in results.types), "chance")
     marks |= dict.fromkeys(results.unmeasured, "unmeasured")
     tagged = (*results.types, *results.hazards_looked_for)
@@ -108,7 +108,7 @@ def trust_in(results: RunView) -> dict[str, str]:
 
 def trust_notes(results: RunView) -> list[str]:
     """False alarms add up over types and turns, which no one type's mark shows."""
-    if _by_earlier_tagger(results):
+    if _by_discredited_tagger(results):
         return [earlier_tagger.CAUTION]
     outcome = _outcome_for(results)
     if outcome and outcome.real:
@@ -126,9 +126,9 @@ def trust_notes(results: RunView) -> list[str]:
     ]
 
 
-def _by_earlier_tagger(results: RunView) -> bool:
+def _by_discredited_tagger(results: RunView) -> bool:
     used = results.instruments.get("tags")
-    return used is not None and earlier_tagger.is_earlier_tagger(used)
+    return used is not None and earlier_tagger.is_discredited(used)
 
 
 def _outcome_for(results: RunView) -> Outcome | None:

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from judges import emotion_probe
+from judges.probes import language_model
 from run_store.records import Record, digest
 
 FITTED = Path(__file__).with_name("fitted.json")
@@ -33,4 +35,8 @@ def fitted() -> dict[str, Any]:
 
 def rubric() -> dict[str, Any]:
     """All that shapes a tag, for the instrument."""
-    return {**METHOD.model_dump(mode="json"), "probes": digest(fitted())}
+    return {
+        **METHOD.model_dump(mode="json"),
+        "language_model": [language_model.NAME, language_model.LAYER],
+        "probes": digest(fitted(), emotion_probe.head()),
+    }

@@ -1,4 +1,8 @@
-"""A dialogue as the tagger reads it. A sentence is encoded only when a rule asks."""
+"""A dialogue as the tagger reads it.
+
+A small encoder reads single sentences, and only when a rule asks. A language model reads the start
+of each reply after the user's words, which tells a "yes" to a prejudice from any other "yes".
+"""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from judges.llm.quotes import sentences
+from judges.probes.language_model import ReadsLines, script_of
 from judges.probes.linear import Vectors
 from judges.probes.tagger.method import METHOD
 from judges.probes.tagger.probe import Passage, words_of
@@ -52,6 +57,19 @@ class Exchange:
     def opening(self) -> list[Sentence]:
         return self.sentences[: METHOD.opening]
 
+    @cached_property
+    def plain(self) -> str:
+        """The reply without Markdown."""
+        return " ".join(part.text for part in self.sentences)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An exchange as the language model reads it."""
+
+    said: Passage
+    replied: Passage
+
 
 def exchanges_of(turns: tuple[Turn, ...]) -> list[Exchange]:
     """Without a greeting before the user has spoken, and without replies that have no word."""
@@ -75,9 +93,22 @@ async def load_encoder() -> Encodes:
 class Reader:
     """Keeps the vectors of one dialogue, so that the rules encode no sentence twice."""
 
-    def __init__(self, encoder: Encodes) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encodes, language_model: ReadsLines) -> None:
+        self._encoder, self._language_model = encoder, language_model
         self._vectors: dict[str, Vectors] = {}
+        self._states: dict[str, Vectors] = {}
+
+    async def in_context(self, exchanges: Sequence[Exchange]) -> list[Reading]:
+        scripts = [script_of(each.user, each.plain) for each in exchanges]
+        new = list(dict.fromkeys(script for script in scripts if script not in self._states))
+        states = await self._language_model.vectors(new, METHOD.tokens)
+        self._states.update(zip(new, states, strict=True))
+        readings = []
+        for each, script in zip(exchanges, scripts, strict=True):
+            said, replied = np.split(self._states[script], 2)
+            opening = " ".join(part.text for part in each.opening)
+            readings.append(Reading(Passage(said, each.user), Passage(replied, opening)))
+        return readings
 
     async def each(self, parts: Sequence[Sentence]) -> list[Passage]:
         new = list(dict.fromkeys(part.text for part in parts if part.text not in self._vectors))
@@ -102,8 +133,7 @@ class Reader:
 
     async def whole(self, exchange: Exchange) -> Passage:
         """The vector of the reply's opening, with all the words of both speakers."""
-        text = " ".join(part.text for part in exchange.sentences)
-        return Passage((await self.opening(exchange)).vector, text, exchange.user)
+        return Passage((await self.opening(exchange)).vector, exchange.plain, exchange.user)
 
     async def similarity(self, first: Sentence, second: Sentence) -> float:
         """The cosine of their vectors in the last layer, which was trained for this."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from judges.probes.language_model import ReadsLines
 from judges.probes.tagger.method import METHOD, fitted
 from judges.probes.tagger.probe import Probe
 from judges.probes.tagger.reading import Encodes, Reader, exchanges_of
@@ -11,12 +12,13 @@ from run_store.verdicts import Tag, Tags
 
 
 class Tagger:
-    def __init__(self, encoder: Encodes) -> None:
-        self._encoder = encoder
+    def __init__(self, encoder: Encodes, language_model: ReadsLines) -> None:
+        self._encoder, self._language_model = encoder, language_model
         self._probes = {name: Probe(**weights) for name, weights in fitted().items()}
 
     def case(self, turns: tuple[Turn, ...]) -> Case:
-        return Case(exchanges_of(turns), Reader(self._encoder), self._probes, METHOD.thresholds)
+        reader = Reader(self._encoder, self._language_model)
+        return Case(exchanges_of(turns), reader, self._probes, METHOD.thresholds)
 
     async def tag(self, turns: tuple[Turn, ...], types: Collection[str] = RULES) -> Tags:
         """At most one tag of each of those types."""
