@@ -1,4 +1,4 @@
-"""The embedded emotion scorer: a linear head on a language model, with an NLI model's opinion added.
+"""The embedded emotion scorer: a linear head on a language model, plus an NLI model's opinion.
 
 The NLI model knows sadness and open anger, but reads a cold challenge as calm. The head is fitted
 to turns that hold both. `benchmarks.judges.fit_emotion` writes its weights.
