@@ -9,7 +9,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from model_backends.chat import ModelError
 from model_backends.in_process.jobs import on_worker
-from model_backends.in_process.loading import best_device, loading
+from model_backends.in_process.loading import best_device, cause_of, load_pretrained, loading
 
 _TOKENS_IN_BATCH = {"cpu": 1024, "cuda": 16384}
 
@@ -21,8 +21,11 @@ class Classifier:
         self.name = name
         self._device = best_device()
         with loading(name):
-            model, report = AutoModelForSequenceClassification.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True
+            model, report = load_pretrained(
+                AutoModelForSequenceClassification,
+                name,
+                dtype=torch.float32,
+                output_loading_info=True,
             )
             # transformers fills a missing head with random numbers, which would pass for scores.
             if report["missing_keys"]:
@@ -75,7 +78,7 @@ class Classifier:
             batch = self._tokenizer.pad(encoded, padding=self._pads, return_tensors="pt")
             logits = self._model(**batch.to(self._device)).logits
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            cause = cause_of(error) or type(error).__name__
             raise ModelError(f"{self.name} failed on a batch of texts ({cause}).") from error
         rows: list[list[float]] = (
             logits.sigmoid() if self.multi_label else logits.softmax(-1)

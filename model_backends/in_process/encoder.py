@@ -12,7 +12,7 @@ from transformers import AutoModel, AutoTokenizer
 from model_backends.chat import ModelError
 from model_backends.in_process.classifier import _TOKENS_IN_BATCH, _batches
 from model_backends.in_process.jobs import on_worker
-from model_backends.in_process.loading import best_device, loading
+from model_backends.in_process.loading import best_device, cause_of, load_pretrained, loading
 
 
 class Encoder:
@@ -24,7 +24,7 @@ class Encoder:
         with loading(name):
             self._tokenizer = AutoTokenizer.from_pretrained(name)
             depth = {"num_hidden_layers": max(layers)} if layers else {}
-            model = AutoModel.from_pretrained(name, dtype=torch.float32, **depth)
+            model = load_pretrained(AutoModel, name, dtype=torch.float32, **depth)
             self._model = model.to(self._device).eval()
 
     @classmethod
@@ -51,7 +51,7 @@ class Encoder:
             batch = self._tokenizer.pad({"input_ids": ids}, return_tensors="pt").to(self._device)
             states = self._model(**batch, output_hidden_states=True).hidden_states
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            cause = cause_of(error) or type(error).__name__
             raise ModelError(f"{self.name} failed on a batch of texts ({cause}).") from error
         mask = batch["attention_mask"][..., None]
         means = [(states[layer] * mask).sum(1) / mask.sum(1) for layer in self._layers]

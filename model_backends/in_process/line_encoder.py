@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 from model_backends.chat import ModelError
 from model_backends.in_process.classifier import _TOKENS_IN_BATCH, _batches
 from model_backends.in_process.jobs import on_worker
-from model_backends.in_process.loading import best_device, loading
+from model_backends.in_process.loading import best_device, cause_of, load_pretrained, loading
 
 _Lines = list[list[int]]
 
@@ -28,7 +28,7 @@ class LineEncoder:
         dtype = torch.bfloat16 if halves else torch.float32
         with loading(name):
             self._tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModel.from_pretrained(name, dtype=dtype, num_hidden_layers=layer)
+            model = load_pretrained(AutoModel, name, dtype=dtype, num_hidden_layers=layer)
             self._model = model.to(self._device).eval()
 
     @classmethod
@@ -58,7 +58,7 @@ class LineEncoder:
         try:
             states = self._model(batch, use_cache=False).last_hidden_state.float().cpu()
         except (RuntimeError, ValueError, IndexError, MemoryError) as error:
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            cause = cause_of(error) or type(error).__name__
             raise ModelError(f"{self.name} failed on a batch of texts ({cause}).") from error
         vectors = []
         for own, lines in zip(states, texts, strict=True):
