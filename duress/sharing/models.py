@@ -111,7 +111,8 @@ def what_is_needed(design: Design) -> Iterator[str]:
         elif provider.url_is == "identity":
             yield (
                 f"{name} is a server, which cannot travel: it is looked for at {identity['url']}. "
-                f"Another `model`, or a `key_env`, goes under {_table(name)} in your {FILE_NAME}."
+                "For another address or a key, write its `model` and any `key_env` under "
+                f"{_table(name)} in your {FILE_NAME}."
             )
         elif provider.in_process and Path(identity["model"]).is_absolute():
             yield f"{name} is the folder {identity['model']}, whose weights do not travel."

@@ -27,7 +27,7 @@ def _print(result: "Rerun") -> None:
     from duress.cli.views.summary import print_summary
 
     print_summary(result.summary)
-    say(result.finding, "yellow" if result.differences else "bold", wrap=True)
     if result.differences and not result.remaining:
         say(f"Original: {result.original}", "dim")
         say(f"This run: {result.signature}", "dim")
+    say(result.finding, "yellow" if result.differences else "bold", wrap=True)

@@ -54,7 +54,8 @@ def test_a_key_in_an_address_or_a_prompt_is_taken_out(simulate, duress, server, 
 def test_a_server_at_another_address_is_said_to_differ(simulate, duress, server, elsewhere):
     simulate(*SHORT)
     before = transcripts(duress, "run")
-    assert f"looked for at {server.url}" in duress("export", "run", "--study", "study").out
+    printed = duress("export", "run", "--study", "study").out
+    assert f"looked for at {server.url}" in printed and "its `model` and any `key_env`" in printed
     elsewhere()
     other = Server()
     Path("duress.toml").write_text(
@@ -63,7 +64,7 @@ def test_a_server_at_another_address_is_said_to_differ(simulate, duress, server,
     outcome = duress("rerun", "study")
     other.close()
     assert "has another url" in outcome.err and len(other.of("target")) == 2
-    assert "The signature differs from the original in: models." in outcome.out
+    assert outcome.out.splitlines()[-1] == "The signature differs from the original in: models."
     assert transcripts(duress, "runs/rerun/study")[0]["messages"] == before[0]["messages"]
 
 
