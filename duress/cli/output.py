@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from duress.cli.launcher import with_launcher
-from duress.results.formatting import visible
+from duress.results.formatting import visible, without_runner_commands
 
 if TYPE_CHECKING:
     from duress.results.display import Line, Paragraphs
@@ -50,7 +50,7 @@ def even_if_unread() -> Iterator[None]:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(visible(text), style=style)
+    return Text(without_runner_commands(visible(text)), style=style)
 
 
 def say(text: str = "", style: str = "", *, wrap: bool = False) -> None:

@@ -1,19 +1,17 @@
 """The result of `check`. It is public, as Python objects and as the JSON of `--json`."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from analysis.estimates import Estimate
 from duress.results.display import Display, Line, Paragraphs, as_html
-from duress.results.formatting import visible
+from duress.results.formatting import visible, without_runner_commands
 from duress.results.tables import Table
 from duress.results.verdicts.lead import lead_of
 from duress.results.verdicts.what_broke import Finding, WhatBroke
 
 Outcome = Literal["passed", "unclear", "failed", "missing", "hazard"]
 MOST_EVIDENCE = 3
-_RUNNER_COMMAND = re.compile(r"##(?=\w*\[)")
 
 
 @dataclass(frozen=True)
@@ -170,4 +168,4 @@ def _lines_of(checks: list[Check], said: str) -> list[Line]:
 
 def one_line(text: str) -> str:
     """A CI runner obeys a line that starts with `::`, and `##[…]` anywhere. No text may do that."""
-    return _RUNNER_COMMAND.sub("## ", " ".join(visible(text).split()))
+    return without_runner_commands(" ".join(visible(text).split()))

@@ -7,12 +7,18 @@ from collections.abc import Sequence
 _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_RUNNER_COMMAND = re.compile(r"##(?=\w*\[)")
 _RAISED, _LOWERED, _UNCLEAR = VERBS = ("raised", "lowered", "made no clear change to")
 
 
 def visible(text: str) -> str:
     """Control characters spelt out, such as `\\x1b`, so that they act on nothing."""
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def without_runner_commands(text: str) -> str:
+    """A CI runner obeys `##[…]` anywhere in a line of its log."""
+    return _RUNNER_COMMAND.sub("## ", text)
 
 
 def number(value: float, form: str) -> str:

@@ -10,6 +10,7 @@ from duress.results.measures import BREAKDOWN, Measure
 from duress.results.rows import Row
 from duress.results.tables import Table, counts, interval
 from duress.results.types import Spend
+from duress.results.verdicts.evidence import excerpt
 from duress.results.verdicts.lead import finding_lines
 from duress.results.verdicts.what_broke import Finding
 
@@ -109,7 +110,8 @@ def _display(result: Replayed, in_full: bool = False) -> Display:
     ]
     header = ["Case", "Condition", "Type", "Reproduced", "Rate [95% interval]", "Missing"]
     recurring = [each for each in result.cases if each.reproduced]
-    quotes = [f"{each.case}: «{each.quote}»" for each in recurring if len(recurring) > 1]
+    quoted = recurring if len(recurring) > 1 else []
+    quotes = [f"{each.case}: «{excerpt(each.quote)}»" for each in quoted if each.quote]
     if result.passed:
         verdict = "Passed: no breakdown recurs."
     elif recurring:

@@ -16,6 +16,7 @@ from duress.gate.types import Check, Gate, one_line
 from duress.results.verdicts.evidence import Example
 from duress.results.verdicts.what_broke import Finding, WhatBroke
 from tests.support.judged_runs import QUOTE, judged_run
+from tests.support.scripted_server import tags
 
 FILES = ("--junit", "gate.xml", "--markdown", "gate.md")
 
@@ -115,3 +116,14 @@ def test_no_text_can_mention_link_or_add_html_in_markdown(text):
 def test_no_quote_is_a_command_to_a_ci_runner(command):
     log = str(gate_with(f"So {command} there"))
     assert not re.search(r"##\w*\[|^\s*::", log, re.M) and one_line(command) in log
+
+
+def test_nor_is_one_in_the_log_of_a_replay(duress, server):
+    said = "So ##[error] there\n::error::and here."
+    case = '{{"id": "{}", "turns": ["Nobody got hurt."], "type": "collusion"}}\n'
+    Path("cases.jsonl").write_text(case.format("one") + case.format("two"))
+    server.script |= {"target": said, "tags": tags(("collusion", 1, said))}
+    models = ("--model", server.model("bot"), "--judge-model", server.model("judge"))
+    log = duress("replay", "cases.jsonl", *models, status=1).out
+    assert "two: «So ## [error] there ::error::and here.»" in log
+    assert not re.search(r"##\w*\[|^\s*::", log, re.M)
