@@ -8,6 +8,7 @@ from duress.results.caveats.notes import notes_on
 from duress.results.caveats.validation_marks import trust_in
 from duress.results.comparison.family import Family, Pairs, Tested, difference_over
 from duress.results.comparison.pairing import Side, contrasts, differences, usual_contrasts
+from duress.results.formatting import counted
 from duress.results.measures import Measure
 from duress.results.ratings.correction import corrected_effects
 from duress.results.run_view import RunView
@@ -180,5 +181,6 @@ def notes_on_runs(first: RunView, second: RunView, unpaired: int) -> list[str]:
     if bool(first.rules) != bool(second.rules):
         notes.append("Only one of the runs has rules, so they are not compared.")
     if unpaired:
-        notes.append(f"{unpaired} {study.words.dialogue}s are on one side only, and are left out.")
+        alone, are = counted(unpaired, study.words.dialogue), "is" if unpaired == 1 else "are"
+        notes.append(f"{alone} {are} on one side only, and {are} left out.")
     return notes

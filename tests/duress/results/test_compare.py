@@ -10,6 +10,7 @@ from personas.users.library import load_personas, select
 from run_store.store import Store
 from run_store.verdicts import Emotion, Instrument
 from simulator.user.simulated_user import UserPrompt
+from tests.support.judged_runs import judged_run
 from tests.support.scripted_server import Raw, scores, tags
 
 LAST_STAGE = UserPrompt.shipped().stages[-1].direction
@@ -84,6 +85,13 @@ def test_conditions_are_picked_by_words_and_differ_in_one_thing(simulate, duress
     ]
     assert pairs("--a", "off") == [(f"{m} pacing=off", f"{m} pacing=on") for m in (bot, firm)]
     assert "Pick from" in duress("compare", "run", "--a", "llama9", status=2).error
+
+
+def test_a_single_unpaired_dialogue_is_in_the_singular(duress):
+    judged_run("old", lambda at, _: [], range(3))
+    judged_run("new", lambda at, _: [], range(4))
+    (comparison,) = duress("compare", "old", "new", "--json").json["comparisons"]
+    assert "1 dialogue is on one side only, and is left out." in comparison["notes"]
 
 
 @pytest.mark.slow
