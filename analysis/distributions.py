@@ -11,10 +11,6 @@ _TINY = 1e-300
 _LARGEST_LOG_ODDS = 700.0
 
 
-def normal_cdf(z: float) -> float:
-    return math.erfc(-z / math.sqrt(2)) / 2
-
-
 def normal_quantile(p: float) -> float:
     return NormalDist().inv_cdf(p)
 
@@ -24,10 +20,6 @@ def beta_cdf(a: float, b: float, x: float) -> float:
     if x <= 0 or x >= 1:
         return float(x >= 1)
     return _beta_cdf_at_odds(a, b, x / (1 - x))
-
-
-def beta_quantile(a: float, b: float, p: float) -> float:
-    return 1 / (1 + 1 / _beta_quantile_as_odds(a, b, p))
 
 
 def t_cdf(degrees: float, t: float) -> float:
