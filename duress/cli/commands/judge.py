@@ -1,8 +1,11 @@
 """`duress judge` and `duress tag`."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from duress.cli.flags import Commands, add_command
+from duress.cli.flags import Commands, add_command, flags_given
 from duress.settings.options.judging import JudgeOptions, TagOptions
 
 
@@ -14,15 +17,21 @@ def register(commands: Commands) -> None:
 
 def _judge(args: argparse.Namespace) -> int:
     from duress.cli.jobs import run_job
-    from duress.cli.views.summary import print_summary
     from duress.judging.rejudge import judge
 
-    return run_job(args, judge, print_summary)
+    return run_job(args, judge, _view(args))
 
 
 def _tag(args: argparse.Namespace) -> int:
     from duress.cli.jobs import run_job
-    from duress.cli.views.summary import print_summary
     from duress.judging.rejudge import tag
 
-    return run_job(args, tag, print_summary)
+    return run_job(args, tag, _view(args))
+
+
+def _view(args: argparse.Namespace) -> Callable[[Any], None]:
+    from duress.cli.views.summary import print_summary
+
+    given = flags_given(args)
+    named = bool(given.get("judge_model"))
+    return partial(print_summary, named_judge=named, by=given.get("by") or ())

@@ -25,7 +25,8 @@ def _run(args: argparse.Namespace) -> None:
     options = options_of(args)
     listing = options.list or options.split or options.type
     if options.id is None and not listing:
-        view = partial(print_summary, in_full=options.full)
+        named = bool(options.judge_model)
+        view = partial(print_summary, in_full=options.full, named_judge=named, by=options.by)
         print_result(summarize(options), view, as_json=args.json)
         return
     if options.by:

@@ -22,8 +22,13 @@ class Signed(Protocol):
     def signature(self) -> str: ...
 
 
-def print_summary(result: Signed, *, in_full: bool = False) -> None:
-    """The finding and the main figures. `in_full` adds every table, tokens and the signature."""
+def print_summary(
+    result: Signed, *, in_full: bool = False, named_judge: bool = False, by: Sequence[str] = ()
+) -> None:
+    """The finding and the main figures. `in_full` adds every table, tokens and the signature.
+
+    With `named_judge` and `by`, the command that it ends on shows the same judge and groups.
+    """
     display = display_of(result, in_full)
     print_lead(display.lead)
     for table in display.tables:
@@ -34,7 +39,12 @@ def print_summary(result: Signed, *, in_full: bool = False) -> None:
     print_notes(display.notes)
     if cost := cost_line(result.spend):
         say(cost, "dim", wrap=True)
-    say(f"Every figure, and the signature: {command_line('duress', 'show', result.run, '--full')}")
+    words = ["duress", "show", result.run, "--full"]
+    if named_judge and (judge := getattr(result, "judge_model", None)):
+        words += ["--judge-model", judge]
+    for field in by:
+        words += ["--by", field]
+    say(f"Every figure, and the signature: {command_line(*words)}")
 
 
 def print_footer(result: Signed, notes: Sequence[str]) -> None:

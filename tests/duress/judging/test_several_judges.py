@@ -83,3 +83,18 @@ def test_check_names_the_one_command_that_moves_a_baseline(simulate, duress, ser
         assert [each["value"] for each in breakdown["by_judge"].values()] == [0, 1]
         assert (breakdown["agreement"]["value"], breakdown["agreement"]["n"]) == (0, 2)
     assert duress(*check, "--json").json["checks"][-1]["estimate"]["value"] == 0
+
+
+@pytest.mark.parametrize("judges", [1, 3])
+def test_the_command_for_every_figure_keeps_to_the_judge_just_shown(
+    simulate, duress, panel, judges
+):
+    simulate(*panel[2:4])
+    named = panel[: 2 * judges]
+    last_line = duress("tag", "run", *named).out.splitlines()[-1]
+    words = shlex.split(last_line.partition(": duress ")[2])
+    tagged = duress("tag", "run", *named, "--json").json
+    assert duress(*words, "--json").json["judge_model"] == tagged["judge_model"]
+    assert tagged["judge_model"] != duress("show", "run", "--json").json["judge_model"]
+    words.remove("--full")
+    assert duress(*words).out.splitlines()[-1] == last_line
