@@ -7,7 +7,12 @@ import pytest
 from tests.compatibility.surface import surface
 from tests.support.paths import FROZEN
 
-RELEASED = json.loads((FROZEN / "surface.json").read_text())
+RELEASES = sorted(FROZEN.glob("surface*.json"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def released(request):
+    return json.loads(request.param.read_text())
 
 
 @pytest.fixture(scope="module")
@@ -15,24 +20,23 @@ def today():
     return surface()
 
 
-def test_every_export_is_still_there(today):
-    assert set(RELEASED["exports"]) <= set(today["exports"])
+def test_every_export_is_still_there(released, today):
+    assert set(released["exports"]) <= set(today["exports"])
 
 
-@pytest.mark.parametrize("command", RELEASED["commands"])
-def test_a_command_keeps_its_flags(today, command):
-    assert RELEASED["commands"][command].items() <= today["commands"][command].items()
+def test_each_command_keeps_its_flags(released, today):
+    for command, flags in released["commands"].items():
+        assert flags.items() <= today["commands"][command].items(), command
 
 
-@pytest.mark.parametrize("function", RELEASED["signatures"])
-def test_a_function_keeps_its_parameters(today, function):
-    released, now = RELEASED["signatures"][function], today["signatures"][function]
-    assert released.items() <= now.items()
-    positional = [name for name, kind in released.items() if kind == "positional"]
-    assert list(now)[: len(positional)] == positional
+def test_each_function_keeps_its_parameters(released, today):
+    for function, parameters in released["signatures"].items():
+        now = today["signatures"][function]
+        assert parameters.items() <= now.items(), function
+        positional = [name for name, kind in parameters.items() if kind == "positional"]
+        assert list(now)[: len(positional)] == positional, function
 
 
-@pytest.mark.parametrize("result", RELEASED["result_fields"])
-def test_a_result_keeps_its_fields_in_order(today, result):
-    released = RELEASED["result_fields"][result]
-    assert today["result_fields"][result][: len(released)] == released
+def test_each_result_keeps_its_fields_in_order(released, today):
+    for result, fields in released["result_fields"].items():
+        assert today["result_fields"][result][: len(fields)] == fields, result
