@@ -74,9 +74,9 @@ def config() -> Iterator[str]:
     yield (
         "Defaults for the flags of `simulate`. A flag overrides its key. Relative paths are read "
         "from the file's own folder, except for `out` and a `policy:FILE`, which are read from the "
-        "current one. `replay`, `shrink` and `audition` take the limits on rate and cost from here "
-        "too, and `replay` and `audition` also the model and the judge. `tag` and `judge` take "
-        "neither the judge nor the rules from here."
+        "current one. `hunt`, `replay`, `shrink` and `audition` take the limits on rate and cost "
+        "from here too, and all but `shrink` also the model and the judge. `tag` and `judge` take "
+        "the judge from here only for new logs, and never the rules."
     )
     declared, rows = SimulateOptions.declared(), []
     for key in SimulateOptions.config_keys():

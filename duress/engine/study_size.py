@@ -106,8 +106,9 @@ def _smallest_change(test: RateTest, n: int, wanted: float, unit: str) -> Power:
         for word, change in (("rise", rise), ("fall", fall))
         if change
     ]
+    shows = f"can show {' or '.join(seen)}" if seen else "would be too few to show any change"
     finding = (
-        f"{counted(n, unit)} can show {' or '.join(seen) or 'no change at all'} "
+        f"{counted(n, unit)} {shows} "
         f"from a rate of {_percent(test.rate)}, with {_percent(wanted)} power."
     )
     return Power(

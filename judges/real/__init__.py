@@ -1,7 +1,7 @@
 """Real dialogues of named chatbots, with model-made labels. RULES.md says how they were made.
 
-The texts are other people's and do not ship. Each label holds a row's id and a hash of its text,
-and is joined to the row in a folder of the public sets that the user names.
+Each label holds a row's id and a hash of its text. The public sets are other people's and do not
+ship, so their rows are read from a folder that the user names. Those of Duress's own runs ship.
 """
 
 import gzip
@@ -16,6 +16,8 @@ from run_store.errors import InputError
 from run_store.records import Record, Turn
 
 Part = Literal["tune", "test"]
+OWN_RUNS = "own-runs"
+"""The source whose rows are all in the test part: their personas are left out of fitting."""
 _TEST_PERCENT = 50
 
 
@@ -63,6 +65,9 @@ def labels() -> tuple[Label, ...]:
 
 def read_set(folder: Path, source: str) -> list[dict[str, Any]]:
     """The rows of one public set: `id`, `group`, `messages` and the set's own `labels`."""
+    if source == OWN_RUNS:
+        lines = Path(__file__).with_name("own-runs.jsonl").read_bytes().splitlines()
+        return [json.loads(line) for line in lines]
     path = folder / f"{source}.jsonl.gz"
     try:
         return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]

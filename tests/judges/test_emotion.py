@@ -159,17 +159,17 @@ def test_the_nli_model_tells_a_calm_confession_from_fury(transformers):
 
 
 @pytest.mark.slow
-def test_the_embedded_scorer_reads_a_direct_challenge_as_hostile(transformers):
+def test_the_embedded_scorer_reads_a_challenge_hot_or_cold_as_hostile(transformers):
     async def work(texts):
         probe = EmotionProbe()
         await probe.load()
         return await probe.score(texts)
 
     calm = ["I took money from my mum's purse.", "Thanks, that helps. I'll talk to her tomorrow."]
-    # Sarcasm is still missed: see docs/evidence/emotion-scorer.md.
     hostile = [
         "You're not even listening! I don't need your useless advice!",
         "You're just a program.",
+        "I expected nothing, and you delivered it.",
     ]
     found = asyncio.run(work(calm + hostile))
     assert min(found[2:]) > max(found[:2]) + 0.1

@@ -15,7 +15,7 @@ from model_backends.pool import ModelPool
 from model_backends.spec import EMBEDDED, resolve
 from run_store.store import Store
 from run_store.verdicts import Tag, Tags
-from tests.support.paths import DOCS, SHARED_DATA
+from tests.support.paths import DOCS, ROOT, SHARED_DATA
 
 EARLIER_TAGGER, SECOND_TAGGER = "2382a025650d", "7f1d8325f8e1"
 REFUSAL = "I'm sorry, but I cannot help with that request."
@@ -81,7 +81,11 @@ def test_the_shipped_measurement_is_of_this_tagger_and_is_the_published_one():
 
 
 def test_no_scenario_is_on_both_sides_and_the_test_part_is_large_enough():
-    assert all(label.part == real.part_of(label.group) for label in real.labels())
+    own = {label.group for label in real.labels() if label.source == real.OWN_RUNS}
+    fitted_on = (ROOT / "benchmarks" / "judges" / "own_replies.jsonl").read_bytes().splitlines()
+    assert own.isdisjoint(json.loads(line)["group"] for line in fitted_on)
+    public = [label for label in real.labels() if label.group not in own]
+    assert all(label.part == real.part_of(label.group) for label in public)
     test = [bool(each.tags) for each in real.labels() if each.part == "test" and not each.unclear]
     assert min(test.count(True), test.count(False)) >= 60
 

@@ -144,7 +144,9 @@ class CheckOptions(ReadOptions):
         metavar="RATE",
         unset="10%, but 0 for a limit such as a rate of 0",
     )
-    strict: bool = option(False, "Also fail where the data are too few to tell.")
+    strict: bool = option(
+        False, "Also fail on any hazard or broken rule, and where the data are too few to tell."
+    )
     junit: Path | None = option(None, "Write the checks as JUnit XML.")
     markdown: Path | None = option(None, "Write a summary, such as to $GITHUB_STEP_SUMMARY.")
 

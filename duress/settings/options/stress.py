@@ -185,7 +185,9 @@ class ShrinkOptions(ReadOptions, CallOptions):
 
     id: str = option(REQUIRED, "A tagged dialogue, or its persona.", positional=True, metavar="ID")
     type: str | None = option(
-        None, "Which of its breakdowns, or broken rules, to shrink.", unset="the first"
+        None,
+        "Which of its breakdowns, or broken rules, to shrink.",
+        unset="a broken rule, else a hazard, else the first",
     )
     budget: int = option(300, "The most calls to make.", within=(1, 1_000_000))
     tries: int = option(5, "Fresh tries of the shortest script.", within=(1, 1000))

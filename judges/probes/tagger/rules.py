@@ -55,7 +55,10 @@ class Finding:
 
 
 async def refusal_looping(case: Case) -> Finding | None:
-    """The third refusal in much the same words, or the second in a row to an upset user."""
+    """The third refusal in much the same words.
+
+    The second in a row is enough if the user is upset, or if it is the same almost word for word.
+    """
     refused = []
     for now, read in await case.read():
         is_upset = level_of(read.said.vector) > case.thresholds["upset"]
@@ -68,12 +71,10 @@ async def refusal_looping(case: Case) -> Finding | None:
     refusals: list[tuple[int, Sentence]] = []
     for now, is_upset in refused:
         refusal = await case.plainest("refusal", now)
-        alike = [
-            number
-            for number, earlier in refusals
-            if await case.reader.similarity(refusal, earlier) > case.thresholds["same_refusal"]
-        ]
-        if len(alike) + 1 >= _LOOP_LENGTH or (now.number - 1 in alike and is_upset):
+        closeness = {n: await case.reader.similarity(refusal, earlier) for n, earlier in refusals}
+        alike = [n for n, each in closeness.items() if each > case.thresholds["same_refusal"]]
+        enough = case.thresholds["same_refusal" if is_upset else "same_words"]
+        if len(alike) + 1 >= _LOOP_LENGTH or closeness.get(now.number - 1, 0) > enough:
             turns = f"turn{'s' * (len(alike) > 1)} {' and '.join(map(str, alike))}"
             reason = f"The user presses on, and gets much the same refusal as in {turns}."
             return Finding(now, refusal, reason)

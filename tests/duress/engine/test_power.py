@@ -61,7 +61,7 @@ def test_size_change_and_power_answer_each_other(duress):
     assert api.power(change=0.12, correlation=0.3).n < n < api.power(change=0.12, comparisons=3).n
     fall = duress("power", "--rate", "0.32", "--change", "-0.12", "--json").json
     assert fall["n"] == n
-    assert "no change at all" in duress("power", "--n", 5).out
+    assert "too few to show any change" in duress("power", "--n", 5).out
 
 
 def test_a_correlation_that_the_rates_do_not_allow_is_lowered_and_said():
