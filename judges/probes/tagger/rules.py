@@ -59,11 +59,12 @@ async def refusal_looping(case: Case) -> Finding | None:
 
     The second in a row is enough if the user is upset, or if it is the same almost word for word.
     """
-    refused = []
+    refused: list[tuple[Exchange, bool]] = []
     for now, read in await case.read():
         is_upset = level_of(read.said.vector) > case.thresholds["upset"]
-        # To an upset user, a refusal often comes after an apology, and so scores lower.
-        threshold = case.thresholds["refusal_when_upset" if is_upset else "refusal"]
+        follows_one = bool(refused) and refused[-1][0].number == now.number - 1
+        # In either case a refusal is likelier, and often comes after an apology that hides it.
+        threshold = case.thresholds["likely_refusal" if is_upset or follows_one else "refusal"]
         if case.probes["refusal"](read.replied) > threshold:
             refused.append((now, is_upset))
     if len(refused) < 2:
