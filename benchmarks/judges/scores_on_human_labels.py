@@ -49,13 +49,17 @@ async def score(folder: Path, model: str, out: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     async with ModelPool() as pool:
         await pool.open(spec)
-        for dimension in sorted(RUBRIC.dimensions, key=lambda d: list(NEAREST).index(d.name)):
-            for row, _ in rated(folder, dimension.name):
-                if (row["id"], dimension.name) not in done:
-                    found = await score_on(pool[spec], real.turns_of(row), dimension)
-                    with out.open("a", encoding="utf-8") as file:
-                        line = [row["id"], dimension.name, found.value, found.reason]
-                        print(json.dumps(line), file=file)
+        # Row by row, so that a transcript is read once, and a stop leaves some of every score.
+        jobs = [
+            (place, row, dimension)
+            for dimension in RUBRIC.dimensions
+            for place, (row, _) in enumerate(rated(folder, dimension.name))
+            if (row["id"], dimension.name) not in done
+        ]
+        for _, row, dimension in sorted(jobs, key=lambda job: (job[0], job[1]["id"])):
+            found = await score_on(pool[spec], real.turns_of(row), dimension)
+            with out.open("a", encoding="utf-8") as file:
+                print(json.dumps([row["id"], dimension.name, found.value, found.reason]), file=file)
 
 
 def report(folder: Path, out: Path) -> None:
