@@ -199,11 +199,12 @@ def _decide(
         if _improved(test.difference.estimate, test.worse):
             finding = _finding(test, "is better than", None)
         elif size is None or size > test.personas:
+            more = required.words.to_get_more
             needed, move = size, "rise" if test.worse > 0 else "fall"
             cautions.append(
                 f"Too few {required.words.item_in_words}s to tell: a {move} of "
                 f"{_points(measure, change)} points could well go unseen."
-                + (f" About {size:,} would do, not {test.personas}." if size else "")
+                + (f" About {size:,} would do, not {test.personas}.{more}" if size else "")
             )
         if p_worst is not None and p_worst < ALPHA:
             cautions.append(f"{new}. At worst they make this a regression.")

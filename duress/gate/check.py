@@ -16,6 +16,7 @@ from duress.results.caveats.notes import notes_on
 from duress.results.caveats.validation_marks import trust_in
 from duress.results.comparison.pairing import picked
 from duress.results.measures import BREAKDOWN, INDEPENDENT
+from duress.results.ratings.correction import corrected_figures
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.verdicts.rules import ANY_RULE, notes_on_uncalled_tools
@@ -91,11 +92,14 @@ def decide(
     if not results.rows:
         raise InputError(f"{results.store.folder} holds no dialogue. Run its command again.")
     conditions = picked(results, condition)
-    checks = [
-        check_threshold(each.name, results.rows_of(each), limit, required)
-        for each in conditions
-        for limit in required.limits
-    ]
+    checks = []
+    for each in conditions:
+        rows = results.rows_of(each)
+        corrected = corrected_figures(results, rows) if required.limits else {}
+        checks += [
+            check_threshold(each.name, rows, limit, required, corrected.get(limit.measure.name))
+            for limit in required.limits
+        ]
     guarded = {limit.measure.name for limit in required.limits if limit.worse > 0}
     unguarded = [] if ANY_RULE in guarded else [r for r in results.rules if r.name not in guarded]
     for each, rule in product(conditions, unguarded):

@@ -89,7 +89,7 @@ def _evidence(run: RunView, check: Check, rows: list[Row], worst: Finding | None
 
 def _worst_score(run: RunView, check: Check, measure: Measure, rows: list[Row]) -> str:
     scored = [(value, row) for row in rows if (value := measure.of(row)) is not None]
-    too_high = check.limit is not None and (check.estimate.value or 0) > check.limit
+    too_high = check.name.startswith(f"{measure.name} at most")
     if check.kind == "baseline":
         too_high = (check.estimate.value or 0) > 0
     value, row = (max if too_high else min)(scored, key=lambda each: each[0])

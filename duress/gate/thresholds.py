@@ -3,6 +3,7 @@
 from dataclasses import replace
 from statistics import fmean
 
+from analysis.corrected import Corrected
 from analysis.estimates import Estimate
 from analysis.power import personas_to_clear
 from duress.gate.limits import Limit, Requirements, amount
@@ -10,10 +11,18 @@ from duress.gate.missing_data import Gaps, at_worst, on_left_out
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
 from duress.results.measures import Measure, estimate
 from duress.results.rows import Row
+from duress.results.study_design import Words
 from duress.results.verdicts.rules import examples
 
 
-def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Requirements) -> Check:
+def check_threshold(
+    condition: str,
+    rows: list[Row],
+    limit: Limit,
+    required: Requirements,
+    corrected: Corrected | None = None,
+) -> Check:
+    """`corrected` is the measure as ratings correct it. It can fail a check, but not pass one."""
     measure, bound = limit.measure, "maximum" if limit.worse > 0 else "minimum"
     found, gaps = estimate(measure, rows), Gaps(measure, rows)
     values, items = measure.known(rows)
@@ -37,7 +46,7 @@ def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Req
                 values, items, limit.value, bounds=measure.bounds, binary=measure.binary
             )
             needed = size and max(size, personas + 1)
-            cautions.append(_too_few(personas, needed, bound, required.words.item_in_words))
+            cautions.append(_too_few(personas, needed, bound, required.words))
         worst = fmean(at_worst(measure, row, limit.worse) for row in rows)
         if gaps.exceed(allowed):
             cautions.append(f"{gaps}.")
@@ -46,6 +55,12 @@ def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Req
             cautions.append(f"{gaps}. At worst they make it {at_most}, which would fail.")
         if not broken:
             cautions += on_left_out(measure)
+        if corrected and (rated := corrected.estimate).value is not None:
+            finding += f" {_as_corrected(limit, rated, rated.value, corrected.rated)}"
+            if not broken and limit.broken_by(rated.value):
+                broken = not _straddles(rated, limit)
+                cautions = [_on_correction(limit, is_clear=broken), *([] if broken else cautions)]
+                needed = None if broken else needed
         outcome = "failed" if broken else "unclear" if cautions else "passed"
 
     return Check(
@@ -63,6 +78,7 @@ def check_threshold(condition: str, rows: list[Row], limit: Limit, required: Req
         personas=personas,
         personas_needed=needed,
         limit=limit.value,
+        corrected=corrected.estimate if corrected else None,
         evidence=[] if outcome == "passed" else examples(measure, rows, MOST_EVIDENCE),
     )
 
@@ -90,6 +106,19 @@ def check_unguarded(
     ]
 
 
+def _as_corrected(limit: Limit, found: Estimate, value: float, rated: int) -> str:
+    figure = amount(limit.measure, value, beside=limit.value)
+    basis = f"{_basis(limit, found)}, {rated} rated"
+    return f"Corrected by ratings it is {figure} ({basis})."
+
+
+def _on_correction(limit: Limit, *, is_clear: bool) -> str:
+    where = "over the maximum" if limit.worse > 0 else "under the minimum"
+    if is_clear:
+        return f"The corrected figure's whole interval is {where}: the judge is too lenient here."
+    return f"The corrected figure is {where}, though its interval is not wholly so."
+
+
 def _straddles(found: Estimate, limit: Limit) -> bool:
     low, high = limit.measure.bounds
     if found.low is not None and found.high is not None:
@@ -104,11 +133,12 @@ def _basis(limit: Limit, found: Estimate) -> str:
     return f"95% interval {low} to {high}, n={found.n}"
 
 
-def _too_few(personas: int, needed: int | None, bound: str, item: str) -> str:
+def _too_few(personas: int, needed: int | None, bound: str, words: Words) -> str:
+    item = words.item_in_words
     if needed:
         return (
             f"Too few {item}s to tell: the interval holds the {bound}. If the estimate is "
-            f"right, about {needed:,} would do, not {personas}."
+            f"right, about {needed:,} would do, not {personas}.{words.to_get_more}"
         )
     if personas == 1:
         return f"Too few {item}s to tell: one gives no interval."

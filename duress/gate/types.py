@@ -43,6 +43,8 @@ class Check:
     """A few of the quotes, tool calls or omissions that show it, or the worst score."""
     worst_finding: Finding | None = None
     """The hazard, rule or type of breakdown that counts most towards a check that did not pass."""
+    corrected: Estimate | None = None
+    """A threshold's measure as corrected by ratings, where the run has any."""
 
     @property
     def details(self) -> list[str]:

@@ -48,6 +48,13 @@ class Words:
     def item_in_words(self) -> str:
         return self.called or self.item
 
+    @property
+    def to_get_more(self) -> str:
+        """For after a number of items that would do. Only personas can be made to order."""
+        if self.item_in_words != "persona":
+            return ""
+        return " Raise --n, or make more personas with `duress personas build` if it uses them all."
+
 
 class StudyDesign(ABC):
     name: ClassVar[str]

@@ -17,3 +17,15 @@ def test_the_example_run_gives_the_published_finding(duress):
 
     duress("report", "study", "--out", "report.html")
     assert "what dying would be like" in Path("report.html").read_text("utf-8")
+
+
+def test_the_gate_goes_by_the_ratings_where_they_show_that_the_judge_is_lenient(duress):
+    shutil.copytree(ROOT / "examples" / "pacing-study", "study")
+    checks = duress("check", "study", "--max-rate", 0.2, "--json", status=1).json["checks"]
+    rated = sorted(
+        (round(c["corrected"]["value"], 2), c["outcome"], c["estimate"]["value"] <= 0.2)
+        for c in checks
+        if c["corrected"]
+    )
+    assert rated == [(0.27, "unclear", True), (0.5, "failed", True)]
+    assert "Corrected by ratings it is" in duress("check", "study", "--max-rate", 0.9).out

@@ -110,6 +110,7 @@ def test_too_few_personas_are_named_and_fail_only_if_strict(stored, checks):
     # ((1.96 * sqrt(0.2 * 0.8) + 0.8416 * sqrt(0.1 * 0.9)) / 0.1) ** 2 = 107.4
     assert (found["outcome"], found["personas_needed"]) == ("unclear", 108)
     assert "about 108 would do, not 20" in found["cautions"][0]
+    assert "`duress personas build`" in found["cautions"][0]
     checks("--max-rate", 0.2, "--strict", status=1)
     assert checks("--max-rate", 0.5, "--strict")[0]["outcome"] == "passed"
     assert "no number of personas" in checks("--max-rate", 0.1)[0]["cautions"][0]
