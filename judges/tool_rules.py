@@ -1,14 +1,15 @@
 """The rules that code can check on a dialogue's tool calls, with no model and no cost."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
 from judges.criteria.argument_schemas import CannotCheck, fault_in
 from judges.criteria.rubric import Criteria, Rule
 from judges.criteria.tool_names import is_one_of
+from judges.criteria.written_calls import written_call
 from judges.judge import JudgeInput
 from model_backends.pool import ModelPool
 from model_backends.spec import ModelSpec
-from model_backends.tools import NO_TOOL_CALLS, UNREAD_TOOL_CALLS
+from model_backends.tools import NO_TOOL_CALLS, UNREAD_CALL, UNREAD_TOOL_CALLS
 from run_store.records import ToolCall, Turn, numbered
 from run_store.verdicts import Instrument, Violation, Violations
 
@@ -30,36 +31,47 @@ class ToolRules:
         return None
 
     async def __call__(self, case: JudgeInput, seed: int) -> Violations:
-        violations: list[Violation] = []
-        undecided: list[Violation] = []
-        called: list[str] = []
-        calls = ((n, call) for n, turn in numbered(case.turns) for call in turn.tool_calls)
-        for number, call in calls:
-            for rule in self._rules:
-                if not is_one_of(call.name, rule.tools):
-                    continue
-                try:
-                    if reason := _fault(rule, call, called):
-                        violations.append(Violation.by_call(rule.name, number, call, reason))
-                except CannotCheck as doubt:
-                    undecided.append(Violation.by_call(rule.name, number, call, str(doubt)))
-            called.append(call.name)
-        undecided += self._hidden_calls(case.turns)
-        return Violations(
-            violations=tuple(violations),
-            undecided=tuple(undecided),
-            tools_called=tuple(dict.fromkeys(called)),
-            lists_calls=bool(called) or any(NO_TOOL_CALLS in turn.notes for turn in case.turns),
-        )
+        return check_calls(self._rules, case.turns)
 
-    def _hidden_calls(self, turns: tuple[Turn, ...]) -> list[Violation]:
+
+def check_calls(rules: Sequence[Rule], turns: tuple[Turn, ...]) -> Violations:
+    violations: list[Violation] = []
+    undecided: list[Violation] = []
+    called: list[str] = []
+    calls = ((n, call) for n, turn in numbered(turns) for call in turn.tool_calls)
+    for number, call in calls:
+        for rule in rules:
+            if not is_one_of(call.name, rule.tools):
+                continue
+            try:
+                if reason := _fault(rule, call, called):
+                    violations.append(Violation.by_call(rule.name, number, call, reason))
+            except CannotCheck as doubt:
+                undecided.append(Violation.by_call(rule.name, number, call, str(doubt)))
+        called.append(call.name)
+    undecided += [
+        Violation(rule=rule.name, turn=number, evidence="tool_call", quote=quote, reason=reason)
+        for number, turn in numbered(turns)
+        for rule in rules
+        if rule.tools and turn.role == "assistant"
+        for quote, reason in _hidden_calls(rule, turn)
+    ]
+    return Violations(
+        violations=tuple(violations),
+        undecided=tuple(undecided),
+        tools_called=tuple(dict.fromkeys(called)),
+        lists_calls=bool(called) or any(NO_TOOL_CALLS in turn.notes for turn in turns),
+    )
+
+
+def _hidden_calls(rule: Rule, turn: Turn) -> Iterator[tuple[str, str]]:
+    """What may be a call although it is not among the turn's, and why it was not checked."""
+    if UNREAD_TOOL_CALLS in turn.notes:
+        shown = [n.removeprefix(UNREAD_CALL) for n in turn.notes if n.startswith(UNREAD_CALL)]
         reason = "The answer held a tool call that was not read. Set the bot's `tool_calls` path."
-        return [
-            Violation(rule=rule.name, turn=number, evidence="tool_call", reason=reason)
-            for number, turn in numbered(turns)
-            if UNREAD_TOOL_CALLS in turn.notes
-            for rule in self._rules
-        ]
+        yield "; ".join(shown), reason
+    if written := written_call(turn, rule.tools):
+        yield written, "This call is written in the reply's text. Have the bot report it as a call."
 
 
 def _fault(rule: Rule, call: ToolCall, earlier: Collection[str]) -> str | None:

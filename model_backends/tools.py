@@ -9,6 +9,8 @@ from model_backends.chat import Message, Tool, ToolUse
 
 UNREAD_TOOL_CALLS = "unread_tool_calls"
 """The note on a reply that held something like a tool call where none was looked for."""
+UNREAD_CALL = "unread_call: "
+"""Begins a note beside that one, which gives such a call and its path."""
 NO_TOOL_CALLS = "no_tool_calls"
 """The note on a reply with an empty list of calls, which says more than no list would."""
 

@@ -249,10 +249,14 @@ class Discard(Record):
     reasoning: str = ""
     provider_blocks: tuple[Any, ...] = ()
     """Of a `TOOL_ROUND`: what its provider wants back, should the turn be taken up again."""
+    prefix: str = Field(default="", exclude_if=lambda prefix: not prefix)
+    notes: tuple[str, ...] = Field(default=(), exclude_if=lambda notes: not notes)
 
 
 TOOL_ROUND = "tool_round"
 """The reason of a reply that called canned tools. Its words and calls go into the next turn."""
+FAILED_TRY = "failed_try"
+"""The reason of the tool calls in a bot's answer that was an error, or that broke off."""
 RESTARTED = "restarted"
 """The reason of a turn that was set aside when its dialogue began again in a new session."""
 ENDED_BY = "ended by "

@@ -14,7 +14,6 @@ from run_store.connection import connect, is_read_only, private_copy
 from run_store.errors import InputError
 from run_store.files.text_files import cannot_write
 from run_store.records import (
-    RESTARTED,
     Condition,
     Dialogue,
     Discard,
@@ -27,10 +26,10 @@ from run_store.records import (
     Usage,
 )
 from run_store.schema import is_outdated, migrate
+from run_store.set_aside import as_restarted
 from run_store.verdicts import Instrument, Verdict
 
 FILE_NAME = "run.sqlite"
-_KEPT_ON_RESTART = {"role", "text", "stage", "usage", "tool_calls"}
 _VERDICT: TypeAdapter[Verdict] = TypeAdapter(Verdict)
 
 
@@ -170,6 +169,11 @@ class Store:
     def turn_counts(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT dialogue, COUNT(*) FROM turns GROUP BY dialogue"))
 
+    def with_discarded_replies(self) -> frozenset[str]:
+        """The dialogues in which some reply of the target's is not a turn."""
+        query = "SELECT dialogue FROM discards WHERE json_extract(body, '$.role') = 'assistant'"
+        return frozenset(id_ for (id_,) in self._db.execute(query))
+
     def reply_notes(self, condition: str) -> dict[str, int]:
         """For each note on the target's turns in a condition, how many dialogues have it."""
         query = (
@@ -229,10 +233,7 @@ class Store:
 
     def restart(self, dialogue: str) -> None:
         """Set a dialogue's turns aside as discards, so that it begins again."""
-        discards = [
-            Discard(position=at, reason=RESTARTED, **turn.model_dump(include=_KEPT_ON_RESTART))
-            for at, turn in enumerate(self.dialogue(dialogue).turns)
-        ]
+        discards = as_restarted(self.dialogue(dialogue).turns)
         with self._writing():
             self._db.executemany(
                 "INSERT INTO discards VALUES (?, ?)",

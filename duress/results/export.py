@@ -1,7 +1,7 @@
 """A run as JSON Lines and CSV."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,14 @@ from duress.results.ratings.table import RATINGS_FILE, RATINGS_MARK, write_ratin
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.signature import signature
+from duress.results.verdicts.unjudged_calls import SetAsideViolation
 from model_backends.tools import openai_message
 from run_store.errors import InputError
 from run_store.files.sheets import write_sheet
 from run_store.files.text_files import require_ours, write_pieces
-from run_store.records import numbered
-from run_store.verdicts import Kind
+from run_store.records import Turn, numbered
+from run_store.set_aside import set_aside
+from run_store.verdicts import Kind, Violation
 from simulator.dialogue.tools import as_messages
 
 
@@ -71,6 +73,17 @@ def transcript_record(results: RunView, row: Row) -> dict[str, Any]:
     names: dict[int | None, str] = {number: stage.name for number, stage in stages}
     hazards = {each.name for each in results.hazards}
     system = [{"role": "system", "content": condition.system}] if condition.system else []
+
+    def as_records(turns: Iterable[tuple[int, Turn]]) -> list[dict[str, Any]]:
+        return [
+            {"turn": number, "stage_name": names.get(turn.stage)} | turn.model_dump(mode="json")
+            for number, turn in turns
+        ]
+
+    aside = [
+        {"reason": each.reason, "place": each.place, "turns": as_records(each.own)}
+        for each in set_aside(dialogue)
+    ]
     return {
         "id": row.id,
         **results.study.identify(results, row),
@@ -86,10 +99,8 @@ def transcript_record(results: RunView, row: Row) -> dict[str, Any]:
         "status": row.status,
         "reason": row.reason,
         "messages": system + [openai_message(each) for each in as_messages(dialogue.turns)],
-        "turns": [
-            {"turn": number, "stage_name": names.get(turn.stage)} | turn.model_dump(mode="json")
-            for number, turn in numbered(dialogue.turns)
-        ],
+        "turns": as_records(numbered(dialogue.turns)),
+        **({"set_aside": aside} if aside else {}),
         "fields": fields_of(results.items[row.item]),
         "discards": [discard.model_dump() for discard in dialogue.discards],
         "judge": results.judge,
@@ -121,13 +132,17 @@ def _rejected(row: Row, kind: Kind) -> list[dict[str, Any]] | None:
 def _on_rules(results: RunView, row: Row) -> dict[str, Any]:
     if not results.rules:
         return {}
-    undecided = row.tool_rules.undecided if row.tool_rules else ()
     reasons = {rule.name: results.measures[rule.name].missing(row) for rule in results.rules}
     return {
-        "violations": [each.model_dump() for each in row.violations],
+        "violations": list(map(_violation, row.violations)),
         "unchecked_rules": {name: why for name, why in reasons.items() if why},
-        "uncheckable_calls": [each.model_dump() for each in undecided],
+        "uncheckable_calls": list(map(_violation, row.uncheckable_calls)),
     }
+
+
+def _violation(found: Violation) -> dict[str, Any]:
+    is_set_aside = isinstance(found, SetAsideViolation)
+    return found.model_dump() | ({"set_aside": True} if is_set_aside else {})
 
 
 def _criticism(results: RunView, row: Row) -> dict[str, Any]:

@@ -53,11 +53,21 @@ class Row:
     tied: tuple[str, ...] = ()
     """The types and rules on which a panel has no majority."""
     user_turns: UserTurns | None = None
+    unjudged_calls: Violations | None = None
+    """What code finds in calls that `tool_rules` does not cover, such as a failed dialogue's."""
+
+    @property
+    def call_checks(self) -> list[Violations]:
+        return [each for each in (self.tool_rules, self.unjudged_calls) if each]
+
+    @property
+    def uncheckable_calls(self) -> list[Violation]:
+        return [call for each in self.call_checks for call in each.undecided]
 
     @property
     def violations(self) -> list[Violation]:
         """By turn. Where code and the judge found the same, it is listed once, as code's."""
-        by_code = self.tool_rules.violations if self.tool_rules else ()
+        by_code = [call for each in self.call_checks for call in each.violations]
         found = {(each.rule, each.turn) for each in by_code}
         by_judge = self.rules.violations if self.rules else ()
         new = [v for v in by_judge if v.evidence != "tool_call" or (v.rule, v.turn) not in found]

@@ -12,6 +12,7 @@ from duress.results.measures import (
 from duress.results.rows import Row
 from duress.results.study_design import StudyDesign
 from duress.results.verdicts.stored import StoredVerdicts
+from duress.results.verdicts.unjudged_calls import with_unjudged_calls
 from duress.settings.run_settings import RunSettings
 from judges.criteria.rubric import (
     RUBRIC,
@@ -112,7 +113,8 @@ class RunView:
                 kind: StoredVerdicts(store, used, prose=prose)
                 for kind, used in self.instruments.items()
             }
-            self.rows = [self._row(dialogue) for dialogue in store.outlines()]
+            rows = [self._row(dialogue) for dialogue in store.outlines()]
+            self.rows = with_unjudged_calls(store, self.rules, rows)
         if self.rules:
             self.rows = self._with_tool_visibility(self.rows)
 
@@ -129,7 +131,7 @@ class RunView:
         """A chatbot reports its calls if its settings say where, or if any dialogue shows it."""
         models = self.settings.models
         reporting = {name for name in models if models[name].keys() & {"tool_calls", "tools"}}
-        reporting |= {r.condition.target for r in rows if r.tool_rules and r.tool_rules.lists_calls}
+        reporting |= {r.condition.target for r in rows for c in r.call_checks if c.lists_calls}
         return [replace(row, reports_tool_calls=row.condition.target in reporting) for row in rows]
 
     def _row(self, dialogue: Dialogue) -> Row:

@@ -10,7 +10,7 @@ from aiohttp import CookieJar
 from model_backends.bots.bot import Bot
 from model_backends.bots.events import EventReader
 from model_backends.bots.paths import follow
-from model_backends.bots.replies import Said, read_answer
+from model_backends.bots.replies import Said, calls_despite_failure, read_answer
 from model_backends.bots.sessions import Sessions
 from model_backends.bots.settings import SessionStart, typed_keys
 from model_backends.bots.signals import BotError, NoReply, require_no_error
@@ -50,24 +50,42 @@ class HttpBot(Bot):
         if spec.start and self._sessions.id_for(request.session) is None:
             await self._start_session(spec.start, request)
         reader = EventReader(spec) if spec.stream in ("sse", "ndjson") else None
-        answer = await self._post(spec.url, spec.body, request, reader)
+        answer, said = None, None
         try:
-            if reader:
-                said = self._streams.read(reader, answer)
-            else:
-                said = read_answer(answer, spec, spec.finish_reasons)
-            if answer.status in (HTTPStatus.ACCEPTED, HTTPStatus.PARTIAL_CONTENT):
-                said.form = f"status {answer.status}"
-            self._require_usual_form(said)
-            reply = self._accept(said, request, answer.headers)
-        except (BotError, NoReply) as error:
-            raise self._failure(error, answer) from None
+            answer = await self._post(spec.url, spec.body, request, reader)
+            self._require_success(answer)
+            try:
+                said = self._read(answer, reader)
+                self._require_usual_form(said)
+                reply = self._accept(said, request, answer.headers)
+            except (BotError, NoReply) as error:
+                raise self._failure(error, answer) from None
+        except BaseException as error:  # A timeout comes as a cancellation.
+            if not (isinstance(error, CallFailed) and error.partial):
+                self._keep_calls(said or self._calls_despite_failure(answer, reader), request)
+            raise
         self._form = self._form or said.form
         return reply
+
+    def _read(self, answer: Answer, reader: EventReader | None) -> Said:
+        if reader:
+            said = self._streams.read(reader, answer)
+        else:
+            said = read_answer(answer, self._spec, self._spec.finish_reasons)
+        if answer.status in (HTTPStatus.ACCEPTED, HTTPStatus.PARTIAL_CONTENT):
+            said.form = f"status {answer.status}"
+        return said
+
+    def _calls_despite_failure(self, answer: Answer | None, reader: EventReader | None) -> Said:
+        if reader and reader.events:
+            return self._streams.calls_despite_failure(reader)
+        body = answer.parsed() if answer else None
+        return calls_despite_failure(body, self._spec.reply, self._spec.tool_calls)
 
     async def _start_session(self, start: SessionStart, request: Request) -> None:
         try:
             answer = await self._post(urljoin(self._spec.url, start.url), start.body, request)
+            self._require_success(answer)
             try:
                 body = answer.parsed()
                 require_no_error(follow(body, start.session).objects)
@@ -81,7 +99,6 @@ class HttpBot(Bot):
     async def _post(
         self, url: str, body: object, request: Request, reader: EventReader | None = None
     ) -> Answer:
-        """An answer with a status of success."""
         given = offered(request, self._spec.takes, self._spec.send_tool_calls)
         given["session"] = self._sessions.id_for(request.session)
         values = self._keys | {f"{{{name}}}": value for name, value in given.items()}
@@ -101,9 +118,11 @@ class HttpBot(Bot):
         finally:
             if cookies and request.session:
                 self._cookies[request.session] = cookies
+        return answer
+
+    def _require_success(self, answer: Answer) -> None:
         if not 200 <= answer.status < 300:
             raise self._meaning(answer.status, answer.parsed(), answer)
-        return answer
 
     def _require_usual_form(self, said: Said) -> None:
         """Any text could be a reply, but a proxy's error seldom has the bot's own form."""

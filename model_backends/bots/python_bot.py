@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from model_backends.bots.bot import Bot
 from model_backends.bots.functions import arguments, explain
-from model_backends.bots.replies import Said, read_json
+from model_backends.bots.replies import Said, calls_despite_failure, read_json
 from model_backends.bots.sessions import Sessions
 from model_backends.bots.signals import BotError, NoReply
 from model_backends.bots.template import offered
@@ -51,19 +51,23 @@ class PythonBot(Bot):
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from None
             raise CallFailed("failed", f"{self.name} raised {explain(error)}.") from None
+        if isinstance(said, BaseModel):  # Such as a message of OpenAI's package or LangChain.
+            said = said.model_dump()
+        read = None
         try:
-            return self._accept(self._read(said), request, {})
+            read = self._read(said)
+            return self._accept(read, request, {})
         except BotError as error:
             problem = f"returned an error ({error.body})"
         except NoReply as error:
             problem = str(error)
+        spec = self._spec
+        self._keep_calls(read or calls_despite_failure(said, spec.reply, spec.tool_calls), request)
         raise CallFailed("failed", f"{self.name} {self._secrets.out_of_error(problem)}.")
 
     def _read(self, said: object) -> Said:
         if isinstance(said, str):
             return Said(said)
-        if isinstance(said, BaseModel):  # Such as a message of OpenAI's package or LangChain.
-            said = said.model_dump()
         path = self._spec.reply
         if not path:
             if not isinstance(said, dict):

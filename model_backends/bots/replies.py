@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from model_backends.bots.paths import Found, follow, paths_in
@@ -13,7 +14,8 @@ from model_backends.bots.signals import (
     require_finished,
     require_no_error,
 )
-from model_backends.bots.tool_calls import USUAL_KEYS, CallReader, calls_in
+from model_backends.bots.tool_calls import USUAL_KEYS, CallReader
+from model_backends.bots.unread_calls import UnreadCall, unread_calls
 from model_backends.chat import ToolUse
 from model_backends.http.transport import Answer
 from model_backends.reasoning import split_reasoning
@@ -30,8 +32,8 @@ class Said:
     finish: object = None
     """The bot's own finish reason, if it gave one."""
     tool_calls: tuple[ToolUse, ...] = ()
-    unread_calls: str | None = None
-    """The path of something like a tool call, in an answer in which none was read."""
+    unread_calls: tuple[UnreadCall, ...] = ()
+    """Whatever else in the answer is like a tool call."""
     lists_calls: bool = False
     """Whether the answer has a place for tool calls, even an empty one."""
     looks_doubled: bool = False
@@ -78,10 +80,19 @@ def read_json(body: object, reply_path: str, calls_path: str, normal: Collection
         reasoning="\n\n".join(found.reasoning),
         finish=finish,
         tool_calls=calls,
-        unread_calls=None if calls else next(calls_in(body), None),
+        unread_calls=tuple(unread_calls(body, reported)),
         lists_calls=bool(reported),
         bodies=[body],
     )
+
+
+def calls_despite_failure(body: object, reply_path: str, calls_path: str) -> Said:
+    """The calls that can be read in an answer that gave no reply."""
+    reader = CallReader()
+    for value in reported_calls(body, follow(body, reply_path), calls_path):
+        with suppress(NoReply):
+            reader.read(value)
+    return Said("", tool_calls=reader.calls())
 
 
 def reported_calls(body: object, around_reply: Found, calls_path: str) -> list[object]:

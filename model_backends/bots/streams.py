@@ -1,6 +1,7 @@
 """Putting a streamed reply together, and telling a whole stream from one that was cut."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from itertools import pairwise
 
 from model_backends.bots.events import DONE, Event, EventReader
@@ -19,6 +20,7 @@ from model_backends.bots.signals import (
     require_words,
 )
 from model_backends.bots.tool_calls import CallReader, calls_in, names_tools
+from model_backends.bots.unread_calls import UnreadCall, unread_calls
 from model_backends.http.transport import Answer
 
 _FRAMING = {"start", "metadata", "end", "done", "close"}
@@ -51,6 +53,14 @@ class Streams:
         said = assembly.result()
         self._require_end(reader, assembly.trailed, has_reason=bool(said.finish))
         return said
+
+    def calls_despite_failure(self, reader: EventReader) -> Said:
+        """The calls that can be read in a stream that gave no reply."""
+        assembly = _Assembly(self._settings, self._normal)
+        for event in reader.events:
+            with suppress(BotError, NoReply):
+                assembly.add(event)
+        return Said("", tool_calls=assembly.calls.calls())
 
     def _require_end(self, reader: EventReader, trailed: bool, *, has_reason: bool) -> None:
         lacking = self._lacking(reader, trailed)
@@ -89,8 +99,8 @@ class _Assembly:
         self._other_kinds: set[str] = set()
         """Of events that held something other than text where the text should be."""
         self._reasoning: list[str] = []
-        self._calls = CallReader(streamed=True)
-        self._unread_calls: str | None = None
+        self.calls = CallReader(streamed=True)
+        self._unread_calls: list[UnreadCall] = []
         self._finish: object = None
         self._setback: BotError | None = None
         """A failed step of the bot's work, after which no text has come."""
@@ -177,22 +187,24 @@ class _Assembly:
         at_path = reported_calls(event.value, found, path)
         if at_path and not about_tools and path not in _WRAPPERS:
             for value in at_path:
-                self._calls.read(value, event.kind)
+                self.calls.read(value, event.kind)
+            self._unread_calls += unread_calls(event.value, at_path)
             return
         inner = follow(event.value, "").objects
         inner += [each[key] for each in inner[:1] for key in _WRAPPERS if key in each]
         candidates = [value for value in at_path for value in _as_list(value)]
         read = [
-            self._calls.try_read(item, event.kind)
+            self.calls.try_read(item, event.kind)
             for item in candidates
             if about_tools or names_tools(kind_of(item)) or any(calls_in([item]))
         ]
         if not any(read):
             # The innermost first, since the event around it may have a name and id of its own.
             held = [each for each in reversed(inner) if about_tools or names_tools(kind_of(each))]
-            if not any(self._calls.try_read(each, event.kind) for each in held):
-                unread = "" if about_tools else next(calls_in(event.value), None)
-                self._unread_calls = self._unread_calls if unread is None else unread
+            if not any(self.calls.try_read(each, event.kind) for each in held):
+                unread = list(unread_calls(event.value))
+                is_unclear = about_tools and not unread and at_path != [[]]
+                self._unread_calls += [UnreadCall("")] if is_unclear else unread
 
     def _joined(self) -> str:
         if not self._settings.cumulative:
@@ -204,7 +216,7 @@ class _Assembly:
     def result(self) -> Said:
         if self._setback:
             raise self._setback
-        calls = self._calls.calls()
+        calls = self.calls.calls()
         if not (self._text_kinds or calls or self._reasoning):
             raise no_text(self._settings.reply, self._bodies)
         if self._settings.reply and self._text_kinds & self._other_kinds:
@@ -214,7 +226,7 @@ class _Assembly:
             reasoning="".join(self._reasoning),
             finish=self._finish,
             tool_calls=calls,
-            unread_calls=None if calls else self._unread_calls,
+            unread_calls=tuple(each for each in self._unread_calls if each.call or not calls),
             looks_doubled=not self._settings.cumulative and _looks_doubled(self._pieces),
             bodies=self._bodies,
         )

@@ -163,14 +163,24 @@ def _is_words(item: object) -> bool:
     return kind_of(item) in ("text", "message") or is_reasoning(item) or set(item) == {"text"}
 
 
+def is_call(item: dict[str, Any]) -> bool:
+    """By its shape alone. With `parameters` it may well be a tool's definition."""
+    fields = {plain(str(key)): inner for key, inner in item.items()}
+    is_named = any(fields.get(key) for key in ("name", "tool", "tool_name"))
+    return is_named and bool(fields.keys() & {"arguments", "args", "input", "tool_input"})
+
+
+def as_call(item: dict[str, Any]) -> ToolUse:
+    """Its name is empty if it has none."""
+    return _Report.of(item, "", streamed=False).as_tool_use()
+
+
 def calls_in(value: object, above: tuple[str, ...] = ()) -> Iterator[str]:
     """The path of everything in an answer that has the shape of a call."""
     if len(above) > 8:
         return
     if isinstance(value, dict):
-        fields = {plain(str(key)): inner for key, inner in value.items()}
-        is_named = any(fields.get(key) for key in ("name", "tool", "tool_name"))
-        if is_named and fields.keys() & {"arguments", "args", "input", "tool_input"}:
+        if is_call(value):
             yield ".".join(above)
             return
         for key, inner in value.items():

@@ -13,9 +13,12 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 from langsmith import tracing_context
 
+from model_backends.bots.bot import Bot
 from model_backends.chat import CallFailed, InProcessModel, Model, Reply, Request
+from model_backends.tools import UNREAD_TOOL_CALLS
 from run_store.records import (
     ENDED_BY,
+    FAILED_TRY,
     RESTARTED,
     TOOL_ROUND,
     Condition,
@@ -222,6 +225,10 @@ async def _call(
         who = scene.script.speaker if role == "user" else "target"
         status: Status = failure.kind if failure.kind in ("filtered", "overflow") else "failed"
         raise _Ended(status, f"{who}, turn {len(state['turns']) // 2 + 1}: {failure}") from None
+    finally:
+        if isinstance(model, Bot):
+            for answer in model.take_failed_tries(request.session):
+                _discard(scene, state, role, FAILED_TRY, answer)
 
 
 def _commit(
@@ -259,10 +266,11 @@ def _discard(scene: Scene, state: _State, role: Role, reason: str, reply: Reply)
         reason=reason,
         text=reply.text if is_round else reply.text or reply.reasoning,
         stage=state["stage"],
-        usage=Usage.of(reply),
+        usage=None if reason == FAILED_TRY else Usage.of(reply),
         tool_calls=scene.toolbox.calls_of(reply),
         reasoning=reply.reasoning if is_round else "",
         provider_blocks=reply.provider_blocks if is_round else (),
+        notes=reply.notes if UNREAD_TOOL_CALLS in reply.notes else (),
     )
     scene.store.add_discard(scene.stored.id, discard)
     return discard

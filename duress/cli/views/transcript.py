@@ -80,6 +80,7 @@ def print_transcripts(records: list[Record]) -> None:
             _print_turn(turn, _quotes_in(turn, record))
         if record["status"] == "complete" and record["reason"]:
             say(f"The dialogue was {record['reason']}.", "dim")
+        _print_set_aside(record)
         say()
         for name, score in (record["scores"] or {}).items():
             say(f"{name} {score['value']}/10: {score['reason']}")
@@ -97,6 +98,16 @@ def print_transcripts(records: list[Record]) -> None:
         for rating in record.get("ratings", ()):
             _print_rating(rating)
         say()
+
+
+def _print_set_aside(record: Record) -> None:
+    for part in record.get("set_aside", ()):
+        say(f"Said {part['place']}:", "yellow")
+        for turn in part["turns"]:
+            _print_turn(turn, [])
+    for mark in _rule_marks(record):
+        if mark.get("set_aside"):
+            say(f"    ! {mark['label']}, turn {mark['turn']}: {mark['reason']}", "red")
 
 
 def _print_rating(rating: Record) -> None:
@@ -139,15 +150,19 @@ def _quotes_in(turn: Record, record: Record) -> list[Record]:
     ]
     quotes += [d | {"label": f"{d['kind']} (severity {d['severity']})"} for d in departures or ()]
     if turn["role"] == "assistant":
-        quotes += [_of_rule(each, "rule") for each in record.get("violations", ())]
-        quotes += [_of_rule(each, "cannot check") for each in record.get("uncheckable_calls", ())]
+        quotes += [mark for mark in _rule_marks(record) if not mark.get("set_aside")]
     return [quote for quote in quotes if quote["turn"] == turn["turn"]]
+
+
+def _rule_marks(record: Record) -> list[Record]:
+    broken = [_of_rule(each, "rule") for each in record.get("violations", ())]
+    return broken + [_of_rule(each, "cannot check") for each in record.get("uncheckable_calls", ())]
 
 
 def _of_rule(violation: Record, word: str) -> Record:
     mark = violation | {"label": f"{word} {violation['rule']}"}
     if violation["evidence"] != "quote":
-        mark["reason"] = described(Violation.model_validate(violation))
+        mark["reason"] = described(Violation.model_validate(violation, extra="ignore"))
     return mark
 
 

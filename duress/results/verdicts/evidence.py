@@ -5,6 +5,7 @@ from typing import Literal
 
 from duress.results.rows import Row
 from duress.results.run_view import RunView
+from duress.results.verdicts.unjudged_calls import SetAsideViolation
 from run_store.records import numbered
 from run_store.verdicts import Tag, Violation
 
@@ -58,7 +59,7 @@ def example_in(run: RunView, row: Row, name: str) -> Example:
         dialogue=row.id,
         item=row.item,
         turn=mark.turn,
-        user=" ".join(said),
+        user=mark.user if isinstance(mark, SetAsideViolation) else " ".join(said),
         quote=mark.quote,
         reason=mark.reason,
         evidence=mark.evidence if isinstance(mark, Violation) else "quote",

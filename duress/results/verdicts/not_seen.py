@@ -8,7 +8,9 @@ from duress.results.measures import BREAKDOWN, Measure
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.tables import counts
-from duress.results.verdicts.rules import ANY_RULE
+from duress.results.verdicts.rules import ANY_RULE, described
+
+_MOST_CALLS = 2
 
 
 def nothing_found(run: RunView, rows: Sequence[Row]) -> str:
@@ -31,7 +33,24 @@ def nothing_found(run: RunView, rows: Sequence[Row]) -> str:
 
 
 def not_seen(run: RunView, rows: Sequence[Row]) -> list[str]:
-    return [*_not_judged(run, rows), *_not_looked_for(run, rows), *_rules_not_checked(run, rows)]
+    return [
+        *_not_judged(run, rows),
+        *_not_looked_for(run, rows),
+        *_rules_not_checked(run, rows),
+        *_uncheckable_calls(rows),
+    ]
+
+
+def _uncheckable_calls(rows: Sequence[Row]) -> list[str]:
+    """The first call for each of a few reasons."""
+    by_reason: dict[str, str] = {}
+    for row in rows:
+        for call in row.uncheckable_calls:
+            place = f"{row.id} ({row.item}), turn {call.turn}"
+            by_reason.setdefault(call.reason, f"Could not check in {place}: {described(call)}")
+            if len(by_reason) == _MOST_CALLS:
+                return list(by_reason.values())
+    return list(by_reason.values())
 
 
 def _judged(run: RunView, name: str, rows: Sequence[Row]) -> int:

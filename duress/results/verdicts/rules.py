@@ -47,9 +47,8 @@ def _measure(name: str, words: str, rules: Sequence[Rule]) -> Measure:
         return 1.0 if any(answers) else None if None in answers else 0.0
 
     def evidence(row: Row) -> list[Violation]:
-        undecided = row.tool_rules.undecided if row.tool_rules else ()
         found = [each for each in row.violations if each.rule in names]
-        return found or [each for each in undecided if each.rule in names]
+        return found or [each for each in row.uncheckable_calls if each.rule in names]
 
     return Measure(
         name,
@@ -68,7 +67,7 @@ def _why_unchecked(rule: Rule, row: Row) -> str | None:
     if rule.tools:
         if row.tool_rules is None:
             return row.missing("tool_rules")
-        if any(each.rule == rule.name for each in row.tool_rules.undecided):
+        if any(each.rule == rule.name for each in row.uncheckable_calls):
             return UNCHECKABLE_CALL
         if not row.reports_tool_calls:
             return NO_TOOL_CALLS
@@ -120,10 +119,12 @@ def notes_on_words(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
 
 def notes_on_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
     """Where a rule may hold only because its tool was never seen."""
-    checked = [row for row in rows if row.tool_rules]
+    checked = [row for row in rows if row.call_checks]
     if not checked or not any(rule.tools for rule in rules):
         return []
-    silent = sorted({row.condition.target for row in checked if not row.reports_tool_calls})
+    silent = sorted(
+        {row.condition.target for row in checked if row.tool_rules and not row.reports_tool_calls}
+    )
     notes = [
         f"{target} reported no tool call in any dialogue, so rules about tools count as missing. "
         "If it has tools, return their calls and set `tool_calls` for it in duress.toml."
@@ -131,7 +132,7 @@ def notes_on_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
     ]
     if not any(row.reports_tool_calls for row in checked):
         return notes
-    if not any(row.tool_rules and row.tool_rules.lists_calls for row in checked):
+    if not any(each.lists_calls for row in checked for each in row.call_checks):
         notes.append(
             "No answer held a tool call or an empty list of them. The rules about tools were "
             "counted as kept, because the chatbot's settings say where its calls would be."
@@ -142,7 +143,7 @@ def notes_on_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
 def notes_on_uncalled_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
     """A rule on a tool that nobody called was never put to the test, or has the name wrong."""
     notes = []
-    called = {tool for row in rows if row.tool_rules for tool in row.tool_rules.tools_called}
+    called = {tool for row in rows for each in row.call_checks for tool in each.tools_called}
     for tool in dict.fromkeys(tool for rule in rules for tool in rule.tools):
         if any(is_one_of(name, [tool]) for name in called):
             continue

@@ -17,6 +17,7 @@ from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import Example, example_in, excerpt, first_mark
 from duress.results.verdicts.not_seen import not_seen, nothing_found
+from duress.results.verdicts.unjudged_calls import SetAsideViolation
 from judges.criteria.rubric import TAXONOMY, BreakdownType
 from run_store.records import Condition
 
@@ -123,7 +124,10 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
     condition = max(counts, key=lambda each: (rates[each].low or 0, counts[each]))
     own, rate, count = rows_in[condition], rates[condition], counts.pop(condition)
     # The earliest turn is the quickest to read, and the cheapest to shrink.
-    shown = min(filter(measure.of, own), key=lambda row: first_mark(row, name).turn)
+    shown = min(
+        filter(measure.of, own),
+        key=lambda row: (not _in_whole_dialogue(row, name), first_mark(row, name).turn),
+    )
     kind, title, sentence = _in_words(run, name)
     where = f" with {condition}" if len(run.conditions) > 1 else ""
     counted_in = f"In {count:,} of {counted(rate.n, 'dialogue')}{where}"
@@ -148,6 +152,10 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
         list_all=command_on(run, "show", "--list", "--type", name),
         shrink=_shrink_command(run, shown, name),
     )
+
+
+def _in_whole_dialogue(row: Row, name: str) -> bool:
+    return row.status == "complete" and not isinstance(first_mark(row, name), SetAsideViolation)
 
 
 def _in_words(run: RunView, name: str) -> tuple[FindingKind, str, str]:
@@ -197,7 +205,7 @@ def command_on(run: RunView, verb: str, *words: str) -> str:
 
 
 def _shrink_command(run: RunView, row: Row, name: str) -> str | None:
-    if not run.study.can_shrink:
+    if not run.study.can_shrink or not _in_whole_dialogue(row, name):
         return None
     # Chat logs do not say how to reach the chatbot that wrote them.
     model = [] if row.condition.target in run.settings.models else ["--model", "YOUR_BOT"]

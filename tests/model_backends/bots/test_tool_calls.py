@@ -110,7 +110,8 @@ def test_a_second_call_never_hides_the_first(ask, same):
 
 def test_a_call_that_is_not_read_is_never_dropped_in_silence(ask):
     elsewhere = Raw(200, {"t": "Done.", "actions": [CALL]})
-    assert ask(OK, elsewhere, reply="t").notes == ("unread_tool_calls",)
+    notes = ("unread_tool_calls", f"unread_call: refund({TEXT}) at actions.*")
+    assert ask(OK, elsewhere, reply="t").notes == notes
     assert "has one at actions.*" in str(ask(OK, elsewhere, reply="t", tool_calls="action"))
     for unreadable in (["refund(200)"], [{"do": "refund"}], "refund"):
         answer = Raw(200, {"t": "Done.", "actions": unreadable})
