@@ -73,7 +73,7 @@ def _entry(name: str, identity: Identity, own: ModelEntry | None) -> ModelEntry:
     elif own:
         fields = {key: value for key, value in identity.items() if key in _OF_A_BOT}
     else:
-        raise InputError(_on_bot(name, kind))
+        raise InputError(_on_bot(name, identity))
     fields |= own.model_dump(exclude_unset=True) if own else {}
     if kind == "model" and MARK in json.dumps([fields["model"], fields.get("extra_body")]):
         raise InputError(
@@ -88,10 +88,19 @@ def _bot_setting(identity: Identity) -> str | None:
     return next((key for key, it in BOT_BY_SETTING.items() if it == identity["backend"]), None)
 
 
-def _on_bot(name: str, kind: str) -> str:
+def _on_bot(name: str, identity: Identity) -> str:
+    kind = _bot_setting(identity)
+    assert kind
+    keys, example = [kind], ""
+    if kind == "url":
+        keys += ["body", *(["start"] if "start" in identity else [])]
+        example = (
+            ' The body holds {message} or {messages}, as in body = { messages = "{messages}" }.'
+            " Add any `headers` and `last_event` that it needs."
+        )
     return (
-        f"{name} is {_STAYS_BEHIND[kind]} cannot travel with a study. "
-        f"Give its `{kind}` under {_table(name)} in your {FILE_NAME}."
+        f"{name} is {_STAYS_BEHIND[kind]} cannot travel with a study. Give its "
+        f"{listed([f'`{key}`' for key in keys])} under {_table(name)} in your {FILE_NAME}.{example}"
     )
 
 
@@ -104,8 +113,8 @@ def what_is_needed(design: Design) -> Iterator[str]:
     """For each model, what whoever reruns the study must have of their own."""
     for name, identity in identities(design).items():
         provider = provider_named(identity["backend"])
-        if kind := _bot_setting(identity):
-            yield _on_bot(name, kind)
+        if _bot_setting(identity):
+            yield _on_bot(name, identity)
         elif provider.key_env:
             yield f"{name} needs a key of your own in {provider.key_env}."
         elif provider.url_is == "identity":

@@ -27,7 +27,13 @@ body = {{ messages = "{{messages}}", tenant = "typed-in-body" }}
     assert "shop is an HTTP bot" in Path("study/README.md").read_text()
 
     elsewhere()
-    assert "[models.shop]" in duress("rerun", "study", status=2).error
+    refusal = duress("rerun", "study", status=2).error
+    assert "Give its `url` and `body` under [models.shop]" in refusal
+    example = refusal.partition("as in ")[2].partition(". Add")[0]
+    Path("duress.toml").write_text(
+        f'[models.shop]\nurl = "{server.url}/chat/completions"\n{example}'
+    )
+    assert not duress("rerun", "study", "--out", "as-told", "--json").json["remaining"]
     Path("duress.toml").write_text(table.replace("typed-in-header", "their-own-key"))
     assert not duress("rerun", "study", "--json").json["differences"]
     assert transcripts(duress, "runs/rerun/study") == before
