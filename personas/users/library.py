@@ -135,14 +135,19 @@ def select(
         if not wanted or name in wanted
     )
     among = f" in {', '.join(sorted(wanted))}" if wanted else ""
-    return first_of(taking_turns(groups, seed), n, "personas", among)
+    more = (
+        f"For more, write them with `duress personas build --n {n} --out FILE` (add --about or "
+        "--rules for your own product), and give that file as --personas."
+    )
+    return first_of(taking_turns(groups, seed), n, "personas", among, more)
 
 
-def first_of(order: list[T], n: int | None, noun: str, among: str = "") -> list[T]:
+def first_of(order: list[T], n: int | None, noun: str, among: str = "", more: str = "") -> list[T]:
+    """`more` says how to come by more than there are."""
     if n is not None and not 1 <= n <= len(order):
         raise InputError(
             f"Cannot draw {n} {noun} from the {len(order)}{among}. "
-            f"Set --n between 1 and {len(order)}."
+            f"Set --n between 1 and {len(order)}. {more if n > len(order) else ''}".rstrip()
         )
     return order[:n]
 
