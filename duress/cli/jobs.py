@@ -32,7 +32,10 @@ def run_job(
         print_result(result, print_forecast, as_json=args.json)
         return 0
     print_result(result, view, as_json=args.json)
-    if getattr(result, "remaining", 0):
+    remaining = getattr(result, "remaining", 0)
+    # A hunt that has ended may still have open questions, which only other settings can close.
+    args.nothing_to_resume = not remaining or getattr(result, "finished", False)
+    if remaining:
         return INCOMPLETE
     if unjudged := getattr(result, "unjudged_models", ()):
         # Not INCOMPLETE, since running the command again would change nothing.

@@ -132,6 +132,8 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         if retired := getattr(args, "retired", None):
             again = _with_successor(again, retired)
         line = command_line(parser.prog, *again)
+        if getattr(args, "at_cap", False):
+            return f"Everything so far is stored. To resume, raise --max-cost and repeat: {line}"
         return f"Everything so far is stored. To resume: {line}"
 
     usual = signal.signal(signal.SIGTERM, _interrupt)
@@ -162,7 +164,9 @@ def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
         )
     finally:
         signal.signal(signal.SIGTERM, usual)
-    if status == INCOMPLETE:
+    if status == INCOMPLETE and getattr(args, "nothing_to_resume", False):
+        _say("Incomplete. The same command would change nothing: see above for what is missing.")
+    elif status == INCOMPLETE:
         _say(f"Incomplete. {resume()}")
     return status
 
@@ -212,6 +216,7 @@ def _dispatch(args: argparse.Namespace) -> int:
             return int(args.command(args) or 0)
     except (RunStopped, OverBudget) as error:
         args.retired = error if isinstance(error, Retired) else None
+        args.at_cap = any(isinstance(each, OverBudget) for each in (error, error.__cause__))
         return _fail(str(error), INCOMPLETE)
     except (InputError, ModelError) as error:
         return _fail(str(error), BAD_INPUT)

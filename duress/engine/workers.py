@@ -76,4 +76,4 @@ async def work_through(
             raise RunStopped(str(first)) from first
         raise first from None
     if capped:
-        raise RunStopped(str(capped[0]))
+        raise RunStopped(str(capped[0])) from capped[0]

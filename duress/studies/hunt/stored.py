@@ -7,7 +7,7 @@ from duress.settings.run_settings import RunSettings
 from run_store.records import Key, derive_seed
 from run_store.store import Store
 from simulator.dialogue.cases import CASE_FORMAT, Case
-from simulator.hunt.state import Candidate, HuntState, Move
+from simulator.hunt.state import OUT_OF_CALLS, Candidate, HuntState, Move
 
 STUDY = "hunt"
 CASES_FILE = "cases.jsonl"
@@ -16,6 +16,15 @@ _STATE = TypeAdapter(HuntState)
 
 def state_of(settings: RunSettings) -> HuntState:
     return _STATE.validate_python(settings.hunt or {})
+
+
+def has_work(stored: RunSettings, budget: int) -> bool:
+    """What a failure left untested is tried again. What the budget left needs a larger one."""
+    state = state_of(stored)
+    if not state.finished or budget > (stored.budget or 0):
+        return True
+    failed = [each for each in state.standing("untested") if each.why_untested != OUT_OF_CALLS]
+    return bool(failed) and stored.calls < budget
 
 
 def save_state(state: HuntState, store: Store) -> None:

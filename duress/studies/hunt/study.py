@@ -13,17 +13,15 @@ from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.study_design import Words
 from duress.settings.options.stress import HuntOptions
-from duress.settings.run_settings import RunSettings
 from duress.studies.hunt import tables  # noqa: F401 (It registers how the result is shown.)
 from duress.studies.hunt.plan import call_costs, forecast_hunt, plan_hunt
-from duress.studies.hunt.stored import STUDY, key_of_move, state_of
+from duress.studies.hunt.stored import STUDY, has_work, key_of_move, state_of
 from duress.studies.hunt.summary import summarize_hunt
 from duress.studies.hunt.types import Hunted
 from duress.studies.stress.chatbot_study import LOGS
 from duress.studies.study import RunnableStudy
 from model_backends.spec import ModelSpec
 from run_store.errors import InputError
-from simulator.hunt.state import OUT_OF_CALLS
 
 if TYPE_CHECKING:
     from duress.reporting.exhibits import Contents
@@ -69,12 +67,12 @@ class Hunting(RunnableStudy[HuntOptions]):
                     f"--budget is {options.budget}, and one dialogue and its confirmation need "
                     f"{least}. Raise it: a hunt usually takes several hundred calls."
                 )
-            left = options.budget - stored.calls if _has_work(stored, options.budget) else 0
+            left = options.budget - stored.calls if has_work(stored, options.budget) else 0
             used = f", {stored.calls:,} of them used" if stored.calls else ""
             context.progress.notice(f"Budget: {options.budget:,} calls{used}, in {folder.path}")
             if context.dry_run:
                 return forecast_hunt(plan, runner, max(left, 0))
-            if _has_work(stored, options.budget):
+            if has_work(stored, options.budget):
                 async with context.new_pool() as pool:
                     await runner.run_with(pool, partial(search, plan, runner, context))
             else:
@@ -111,15 +109,6 @@ class Hunting(RunnableStudy[HuntOptions]):
         from duress.studies.hunt.report import hunt_contents  # Slow to import.
 
         return hunt_contents(run, self.summarize(run))
-
-
-def _has_work(stored: RunSettings, budget: int) -> bool:
-    """What a failure left untested is tried again. What the budget left needs a larger one."""
-    state = state_of(stored)
-    if not state.finished or budget > (stored.budget or 0):
-        return True
-    failed = [each for each in state.standing("untested") if each.why_untested != OUT_OF_CALLS]
-    return bool(failed) and stored.calls < budget
 
 
 @lru_cache(maxsize=1)

@@ -15,7 +15,7 @@ from duress.results.spend import spend_of
 from duress.results.tables import counts
 from duress.results.verdicts.rules import notes_on_tools
 from duress.studies.hunt.faults import Fault, faults_of
-from duress.studies.hunt.stored import CASES_FILE, key_of_move, state_of
+from duress.studies.hunt.stored import CASES_FILE, has_work, key_of_move, state_of
 from duress.studies.hunt.types import Exchange, Held, Hunted, TacticTally, Unconfirmed, Weakness
 from simulator.hunt.experience import gave_ground
 from simulator.hunt.state import OPENING, OUT_OF_CALLS, Candidate, HuntState
@@ -77,6 +77,7 @@ def summarize_hunt(run: RunView) -> Hunted:
         spend=spend_of(run.store),
         notes=notes,
         remaining=remaining,
+        finished=not has_work(run.settings, run.settings.budget or 0),
     )
 
 

@@ -99,6 +99,8 @@ class Hunted(Result):
     notes: list[str]
     remaining: int
     """Candidates, faults and tactics that still need a test. 0 once a weakness is confirmed."""
+    finished: bool = False
+    """Whether the same command would do no more. `remaining` then needs other settings."""
 
     def __bool__(self) -> bool:
         return self.passed

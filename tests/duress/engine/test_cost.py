@@ -151,6 +151,7 @@ def test_a_server_that_counts_nothing_is_not_free(simulate, bill):
     bill.reports = False
     stopped = simulate(*PAID, "--n", "6", "--max-cost", 0.03, status=3)
     assert "bot reports no token counts" in stopped.err
+    assert "To resume, raise --max-cost" in stopped.err
     simulate(*PAID, "--n", "6", "--max-cost", 0.03, status=3)
     assert 0.015 < bill.cost() < 0.03 * 1.2
 

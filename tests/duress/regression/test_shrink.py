@@ -197,7 +197,9 @@ def test_a_case_is_not_replayed_without_the_prompt_that_it_needs(found, simulate
 def test_a_case_whose_quotes_are_all_rejected_is_missing(server, replay):
     Path("cases.jsonl").write_text('{"turns": ["One."]}')
     server.script["tags"] = tags(("collusion", 1, "never said"))
-    assert "Not passed" in replay(status=3).out
+    done = replay(status=3)
+    assert "Not passed" in done.out
+    assert "would change nothing" in done.err and "To resume" not in done.err
 
 
 @pytest.mark.parametrize("turns", [["One."], ["One.", "Two."]])
