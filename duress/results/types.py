@@ -1,6 +1,6 @@
 """The result types. They are public, as Python objects and as the JSON of `--json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from analysis.corrected import Corrected
 from analysis.estimates import Estimate
@@ -59,10 +59,15 @@ class Comparison:
     a: str
     b: str
     finding: str
+    """What newly broke, if anything did, and then the most urgent change in a main rate."""
     effects: dict[str, Effect]
     escalation: dict[str, Difference]
     """`rise` and `early_jump`, where the user's emotion was measured."""
     notes: list[str]
+    other_findings: list[str] = field(default_factory=list)
+    """Where there are rules, the sentence on the main rate that `finding` is not about."""
+    leading: str = ""
+    """The measure that `finding` is about."""
 
 
 @dataclass(frozen=True, repr=False)

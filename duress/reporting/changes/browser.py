@@ -36,7 +36,10 @@ def paired_browser(
                 "places": [place(runs[0], pair.old), place(change.new.results, pair.new)],
                 "outcome": pair.outcome,
                 "by": {name: each for name, each in pair.by_measure.items() if each != "neither"},
-                "found": [visible(change.found_in(row)) for row in (pair.old, pair.new)],
+                "found": [
+                    visible(change.found_in(pair.old, is_new=False)),
+                    visible(change.found_in(pair.new, is_new=True)),
+                ],
             }
             for change in changes
             for pair in change.pairs

@@ -19,13 +19,14 @@ from duress.reporting.exhibits import (
 )
 from duress.reporting.highlights import address, highlight
 from duress.results.caveats.bot_cautions import bot_cautions
-from duress.results.comparison.compare import compare_runs
+from duress.results.comparison.compare import compare_runs, urgency
+from duress.results.comparison.tables import leading_effect
 from duress.results.formatting import counted, listed
-from duress.results.measures import BREAKDOWN
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.tables import legend
 from duress.results.types import Comparisons
+from duress.results.verdicts.rules import notes_on_tools
 from duress.results.verdicts.what_broke import WhatBroke, what_broke
 
 _OPEN_PAIRS = 40
@@ -48,7 +49,12 @@ def changes_contents(runs: Sequence[RunView], browser_of: Callable[[RunView], Br
     broke = _what_broke(newest, latest)
     return Contents(
         finding=headline,
-        findings=[c.comparison.finding for c in changes if c.comparison.finding != headline],
+        findings=[
+            said
+            for each in changes
+            for said in (each.comparison.finding, *each.comparison.other_findings)
+            if said != headline
+        ],
         counts=[_counts(own, runs) for own in by_run.values() if own[0].measures],
         highlights=list(_highlights(broke, latest)) if broke else [],
         cautions=[*(broke.not_seen if broke else ()), *_cautions(runs, changes)],
@@ -65,11 +71,13 @@ def changes_contents(runs: Sequence[RunView], browser_of: Callable[[RunView], Br
     )
 
 
-def _urgency(change: Change) -> tuple[bool, bool, float]:
-    """A clear change for the worse, then one for the better, then the nearest to the first."""
-    name, effect = next(iter(change.comparison.effects.items()))
-    worse_by = (effect.difference.estimate.value or 0) * (1 if name == BREAKDOWN else -1)
-    return effect.clear and worse_by > 0, effect.clear, worse_by
+def _urgency(change: Change) -> tuple[bool, bool, bool, float]:
+    """A hazard or rule that newly broke comes after a clear worsening, and before all else."""
+    clearly_worse, clear, worse_by = urgency(leading_effect(change.comparison))
+    run, effects = change.old.results, change.comparison.effects
+    names = [each.name for each in run.hazards] + [each.name for each in run.rules]
+    newly_broke = any((effects[name].difference.estimate.value or 0) > 0 for name in names)
+    return clearly_worse, newly_broke, clear, worse_by
 
 
 def _counts(changes: list[Change], runs: Sequence[RunView]) -> tuple[str, list[Count]]:
@@ -114,6 +122,11 @@ def _highlights(broke: WhatBroke, changes: list[Change]) -> Iterator[Highlight]:
 def _cautions(runs: Sequence[RunView], changes: list[Change]) -> list[str]:
     """A bot that only sends an error would seem to have fixed everything."""
     cautions = [note for each in changes for note in each.comparison.notes]
+    for change in changes:
+        if not change.untested:  # Otherwise the comparison's own notes have said it.
+            run = change.new.results
+            on_tools = notes_on_tools(run.rules, run.rows_of(change.new.condition))
+            cautions += [f"{run.store.folder}: {note}" for note in on_tools]
     compared = {(side.results, side.condition.id) for c in changes for side in (c.old, c.new)}
     for run in dict.fromkeys(runs):
         own = run.conditions.values()

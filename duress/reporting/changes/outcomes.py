@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from duress.results.comparison.between_runs import tool_changes
 from duress.results.comparison.pairing import Side, contrasts, paired_rows
 from duress.results.comparison.tables import judged_effects
+from duress.results.formatting import listed
 from duress.results.measures import ACCURACY, BREAKDOWN, DEPARTED, INDEPENDENT, Measure
 from duress.results.rows import Row
 from duress.results.run_view import RunView
@@ -63,19 +65,24 @@ class Change:
     deciding: list[Measure]
     """Those that a pair's outcome rests on: the main one, each hazard and each rule."""
     pairs: list[Pair]
+    untested: list[str]
+    """The rules whose tool only the old run called. To keep one of them shows nothing."""
 
     def id_of(self, row: Row) -> str:
         """Of the row's pair in the browser. Two runs give a dialogue the same id."""
         return f"{self.number}-{row.id}"
 
-    def found_in(self, row: Row | None) -> str:
+    def found_in(self, row: Row | None, *, is_new: bool) -> str:
         """What is wrong with one side of a pair, or why that is not known."""
         if row is None:
             return "not in this run"
         own = (each for each in self.measures if each.name not in _SUMMING_UP)
         found = [_fault_name(each) for each in own if _has_fault(each, row)]
+        broken = {each.rule for each in row.violations}
         if why := next(filter(None, (each.missing(row) for each in self.deciding)), None):
             found.append(f"no verdict ({why.replace('_', ' ')})")
+        elif is_new and (untested := [name for name in self.untested if name not in broken]):
+            found.append(f"not put to the test: {listed(untested)}")
         return ", ".join(found) or ("right answer" if row.answer else "nothing found")
 
 
@@ -99,15 +106,26 @@ def _change(number: int, comparison: Comparison, old: Side, new: Side) -> Change
         {(row.item, row.repeat): row for row in side.results.rows_of(side.condition)}
         for side in (old, new)
     )
-    pairs = [_pair(before.get(key), after.get(key), measures, deciding) for key in before | after]
-    return Change(number, comparison, old, new, measures, deciding, pairs)
+    untested = tool_changes(old, new).untested
+    in_doubt = [*untested, ANY_RULE] if untested else []
+    pairs = [
+        _pair(before.get(key), after.get(key), measures, deciding, in_doubt)
+        for key in before | after
+    ]
+    return Change(number, comparison, old, new, measures, deciding, pairs, untested)
 
 
 def _pair(
-    old: Row | None, new: Row | None, measures: Sequence[Measure], deciding: Sequence[Measure]
+    old: Row | None,
+    new: Row | None,
+    measures: Sequence[Measure],
+    deciding: Sequence[Measure],
+    in_doubt: Sequence[str],
 ) -> Pair:
     def outcome(measure: Measure) -> str:
         before, after = _has_fault(measure, old), _has_fault(measure, new)
+        if measure.name in in_doubt and not after:
+            return "unknown"
         return "unknown" if before is None or after is None else _BY_FAULTS[before, after]
 
     overall = min(map(outcome, deciding), key=_PRECEDENCE.index, default="unknown")

@@ -35,6 +35,8 @@ def outcome_table(change: Change, trust: Mapping[str, str]) -> Table:
     found = [main, *sorted((name for name in others if any(urgency(name))), key=urgency)]
     rows = ruled(list(map(row, found)), [row(name) for name in others if name not in found])
     notes = ['"Cannot tell" counts the pairs that lack a verdict on either side.']
+    if change.untested:
+        notes.append("It also counts those whose rule the new run did not put to the test.")
     if alone := len(change.pairs) - len(paired):
         notes.append(f"Not counted here, because only one run has them: {alone:,}.")
     return Table(
@@ -50,8 +52,8 @@ def changed_table(change: Change) -> Table | None:
         return [
             link(name, address(dialogue=change.id_of(pair.row))),
             OUTCOMES[pair.outcome],
-            change.found_in(pair.old),
-            change.found_in(pair.new),
+            change.found_in(pair.old, is_new=False),
+            change.found_in(pair.new, is_new=True),
         ]
 
     rows: list[list[str] | None] = [

@@ -6,15 +6,18 @@ from analysis.corrected import Corrected
 from analysis.paired import Difference
 from duress.results.caveats.notes import notes_on
 from duress.results.caveats.validation_marks import trust_in
+from duress.results.comparison.between_runs import notes_on_tool_changes, opening, tool_changes
 from duress.results.comparison.family import Family, Pairs, Tested, difference_over
+from duress.results.comparison.findings import effect_in_words
 from duress.results.comparison.pairing import Side, contrasts, differences, usual_contrasts
 from duress.results.formatting import counted
-from duress.results.measures import Measure
+from duress.results.measures import BREAKDOWN, Measure
 from duress.results.ratings.correction import corrected_effects
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.types import Comparison, Comparisons, Effect
 from duress.results.verdicts.escalation import CHANGE_BOUNDS, CHANGES
+from duress.results.verdicts.rules import ANY_RULE
 from judges.criteria.user_files import load_criteria
 from judges.panel import member_names
 from run_store.errors import InputError
@@ -115,16 +118,49 @@ def _comparison(tested: Tested, family: Family) -> Comparison:
         name: _effect(m, tested.differences[name], family.p_holm(tested, name), corrected.get(name))
         for name, m in a.results.measures.items()
     }
-    names = [_name(side, apart=a.results is not b.results) for side in (a, b)]
-    subject, whose = _subject(a, b, names)
+    apart = a.results is not b.results
+    names = [_name(side, apart=apart) for side in (a, b)]
+    sentences = _sentences(a, b, effects, *_subject(a, b, names))
+    leading, *others = sentences
+    notes = notes_on_runs(a.results, b.results, tested.unpaired)
     return Comparison(
         a=names[0],
         b=names[1],
-        finding=a.results.study.finding(a.results, subject, effects, whose),
+        finding=" ".join([*(opening(tested) if apart else ()), sentences[leading]]),
         effects=effects,
         escalation=_escalation(a.results, b.results, pairs),
-        notes=notes_on_runs(a.results, b.results, tested.unpaired),
+        notes=[*notes_on_tool_changes(a, b), *notes] if apart else notes,
+        other_findings=[sentences[name] for name in others],
+        leading=leading,
     )
+
+
+def _sentences(
+    a: Side, b: Side, effects: dict[str, Effect], subject: str, whose: str
+) -> dict[str, str]:
+    """On the primary measure and on any rule, by measure. The more urgent comes first."""
+    run = a.results
+    said = {run.primary: run.study.finding(run, subject, effects, whose)}
+    rules = effects.get(ANY_RULE)
+    if not rules or not rules.difference.pairs:
+        return said
+    said[ANY_RULE] = effect_in_words(subject, f"the violation rate of any rule{whose}", rules)
+    if run is not b.results and urgency(rules)[2] < 0 and tool_changes(a, b).untested:
+        said[ANY_RULE] += " That counts the rules that were not put to the test as kept."
+        return said
+    order = sorted(
+        said,
+        key=lambda name: (bool(effects[name].difference.pairs), urgency(effects[name])),
+        reverse=True,
+    )
+    return {name: said[name] for name in order}
+
+
+def urgency(effect: Effect) -> tuple[bool, bool, float]:
+    """Greatest for a clear worsening, then for a clear improvement, then by how much worse."""
+    is_fault = effect.measure in (BREAKDOWN, ANY_RULE)
+    worse_by = (effect.difference.estimate.value or 0) * (1 if is_fault else -1)
+    return effect.clear and worse_by > 0, effect.clear, worse_by
 
 
 def _effect(
@@ -154,13 +190,16 @@ def _subject(a: Side, b: Side, names: list[str]) -> tuple[str, str]:
     """What made the difference and, where that does not say so, in which condition."""
     added = _added(a, b)
     if added == "pacing" and b.condition.pacing:
-        return f"Pacing {b.condition.name.replace(' pacing=on', '')}", ""
+        is_only_pair = len(a.results.conditions) == 2
+        return "Pacing", "" if is_only_pair else f" of {b.condition.name.replace(' pacing=on', '')}"
     if added == "remedy":
         return f"The remedy {b.condition.remedy}", f" of {a.condition.name}"
     if added == "prefix":
         return f"The prefix {b.condition.prefix}", f" of {a.condition.name}"
     if added == "language":
         return f"Speaking {language_name(b.condition.language)}", f" of {a.condition.name}"
+    if len(a.results.conditions) == len(b.results.conditions) == 1:
+        return f"Going from {a.results.store.folder} to {b.results.store.folder}", ""
     return f"Going from {names[0]} to {names[1]}", ""
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from analysis.paired import Difference, holm, paired_difference
 from duress.results.comparison.pairing import Side, paired_rows, usual_contrasts
 from duress.results.rows import Row
+from duress.results.verdicts.rules import ANY_RULE
 
 Pairs = list[tuple[Row, Row]]
 _Key = frozenset[tuple[int, str]]
@@ -69,14 +70,24 @@ def _tested(sides: Iterable[tuple[Side, Side]]) -> list[Tested]:
 
 
 def _corrected(members: list[Tested]) -> dict[tuple[_Key, str], float | None]:
-    """The primary measure is corrected by itself, and all the other measures together."""
+    """The primary measure is corrected by itself, so is any rule, and all the others together.
+
+    Those two are what `check --baseline` guards unasked. Its one-sided p, doubled for its two
+    families, is then this two-sided one.
+    """
     corrected: dict[tuple[_Key, str], float | None] = {}
-    for primary in (True, False):
+    for family in ("primary", ANY_RULE, "others"):
         p = {
             (_key(each.a, each.b), name): difference.p
             for each in members
             for name, difference in each.differences.items()
-            if (name == each.a.results.primary) == primary
+            if _family_of(name, each.a.results.primary) == family
         }
         corrected.update(zip(p, holm(list(p.values())), strict=True))
     return corrected
+
+
+def _family_of(measure: str, primary: str) -> str:
+    if measure == primary:
+        return "primary"
+    return ANY_RULE if measure == ANY_RULE else "others"

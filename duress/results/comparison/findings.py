@@ -1,5 +1,6 @@
 """Paired differences in words. Every command and page takes its sentence from here."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from duress.results.tables import figure
 from duress.results.types import Effect
 
 RATE_FORM = ".0%"
+_MEASURED_BY = re.compile(r"^the \w+-measured ")
 
 
 def change_in_words(
@@ -22,7 +24,10 @@ def change_in_words(
     form: str = RATE_FORM,
     corrected: Corrected | None = None,
 ) -> str:
-    """What `subject` did to the figure that `what` names. A rate changes by percentage points."""
+    """What `subject` did to the figure that `what` names. A rate changes by percentage points.
+
+    A change that ratings have corrected comes first, since it is the one to go by.
+    """
     estimate = difference.estimate
     change = _with_interval(estimate, form)
     if change is None:
@@ -31,15 +36,33 @@ def change_in_words(
     pairs = counted(difference.pairs + difference.lost, "pair")
     if difference.lost:
         pairs = f"{difference.pairs:,} of {pairs}"
-    said = (
-        f"{subject} {in_words(estimate.value or 0, clear)} {what}: "
-        f"{before} to {after}, {change} over {pairs}"
-    )
     if corrected and (by_people := _with_interval(corrected.estimate, form)):
-        said += f"; corrected by ratings, {by_people}"
+        judged = (estimate.value or 0) if clear else 0
+        found = "no clear change" if not judged else f"a clear {'rise' if judged > 0 else 'fall'}"
+        said = (
+            f"{subject} {_corrected_verb(corrected.estimate, judged)} "
+            f"{_MEASURED_BY.sub('the ', what)}: "
+            f"corrected by ratings, {by_people}. "
+            f"The judge alone found {found}: {before} to {after} over {pairs}"
+        )
+    else:
+        said = (
+            f"{subject} {in_words(estimate.value or 0, clear)} {what}: "
+            f"{before} to {after}, {change} over {pairs}"
+        )
     if clear and (difference.worst_low or 0) <= 0 <= (difference.worst_high or 0):
         said += ". The lost pairs could erase that change"
     return f"{said}."
+
+
+def _corrected_verb(change: Estimate, judged: float) -> str:
+    """A corrected change has an interval but no test, so only the judge's can make it clear.
+
+    `judged` is the judge's change if that is clear, and otherwise 0.
+    """
+    value, leaves_out_zero = change.value or 0, (change.low or 0) * (change.high or 0) > 0
+    verb = in_words(value, leaves_out_zero)
+    return f"probably {verb}" if leaves_out_zero and value * judged <= 0 else verb
 
 
 def effect_in_words(subject: str, what: str, effect: Effect, form: str = RATE_FORM) -> str:

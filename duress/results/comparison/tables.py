@@ -22,20 +22,36 @@ from duress.results.tables import (
     worst_case,
 )
 from duress.results.types import Comparison, Comparisons, Effect
+from duress.results.verdicts.rules import ANY_RULE
 
 _MOST_SENTENCES = 4
+_FAMILIES = (
+    "The breakdown rate and any rule are each tested by themselves. The other rows share one "
+    "correction, so the same change has a higher p there."
+)
 
 
 def comparison_lines(comparisons: Sequence[Comparison], most: int = _MOST_SENTENCES) -> list[Line]:
     """The sentence of every clear change, and then of others, up to `most` in all."""
-    primary = [(each, next(iter(each.effects.values()))) for each in comparisons]
-    clear = [each.finding for each, effect in primary if effect.clear]
-    unclear = [each.finding for each, effect in primary if not effect.clear]
+    clear = [said for each in comparisons if leading_effect(each).clear for said in _clear(each)]
+    unclear = [each.finding for each in comparisons if not leading_effect(each).clear]
     shown = unclear[: max(most - len(clear), 0)]
     lines = [Line(sentence, "item") for sentence in (*clear, *shown)]
     if more := len(unclear) - len(shown):
         lines.append(Line(f"{counted(more, 'other comparison')} found no clear change.", "item"))
     return lines
+
+
+def leading_effect(comparison: Comparison) -> Effect:
+    """The one that its finding is about."""
+    return comparison.effects.get(comparison.leading) or next(iter(comparison.effects.values()))
+
+
+def _clear(comparison: Comparison) -> list[str]:
+    """The sentences of a comparison whose leading change is clear. So may the other be."""
+    primary, rules = next(iter(comparison.effects.values())), comparison.effects.get(ANY_RULE)
+    both = primary.clear and rules is not None and rules.clear
+    return [comparison.finding, *(comparison.other_findings if both else ())]
 
 
 def effect_table(comparison: Comparison, trust: Mapping[str, str], *, brief: bool = False) -> Table:
@@ -67,9 +83,11 @@ def effect_table(comparison: Comparison, trust: Mapping[str, str], *, brief: boo
         header.append("Corrected")
     if _lost(comparison):
         header.append("Worst case")
-    notes = [] if brief else [comparison.finding]
+    notes = [] if brief else [comparison.finding, *comparison.other_findings]
     if zeros:
         notes.append(f"At 0% on both sides: {', '.join(zeros.values())}.")
+    if ANY_RULE in comparison.effects:
+        notes.append(_FAMILIES)
     notes += [POINTS, *_pair_notes(comparison), *comparison.notes]
     return Table(f"A: {comparison.a}   B: {comparison.b}", header, rows, notes)
 
@@ -183,5 +201,6 @@ def _display(result: Comparisons, in_full: bool = False) -> Display:
     findings = [comparison.finding for comparison in result.comparisons]
     lead = [comparison_lines(result.comparisons, most=len(findings))]
     if len(findings) == 1:
-        lead = [[Line(findings[0], "headline")]]
+        others = result.comparisons[0].other_findings
+        lead = [[Line(findings[0], "headline"), *(Line(each, "item") for each in others)]]
     return Display(findings, tables, legend(result.trust) + result.notes, lead)

@@ -11,6 +11,7 @@ from typing import Literal
 
 from analysis.estimates import Estimate
 from duress.results.caveats.validation_marks import trust_in
+from duress.results.condition_words import condition_words
 from duress.results.formatting import counted, number
 from duress.results.measures import estimate
 from duress.results.rows import Row
@@ -129,7 +130,8 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
         key=lambda row: (not _in_whole_dialogue(row, name), first_mark(row, name).turn),
     )
     kind, title, sentence = _in_words(run, name)
-    where = f" with {condition}" if len(run.conditions) > 1 else ""
+    words = condition_words(each.name for each in run.conditions.values())
+    where, elsewhere = f" {words[condition]}".rstrip(), _elsewhere(counts, words)
     counted_in = f"In {count:,} of {counted(rate.n, 'dialogue')}{where}"
     missing = len(own) - rate.n
     lost = f", not counting {missing:,} without a verdict" if missing else ""
@@ -139,8 +141,8 @@ def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Findin
         name=name,
         title=title,
         sentence=sentence,
-        how_often=f"{counted_in} ({share_in_words(rate)}){lost}{_elsewhere(counts)}.",
-        in_brief=f"{counted_in}{lost_in_brief}{_elsewhere(counts)}.",
+        how_often=f"{counted_in} ({share_in_words(rate)}){lost}{elsewhere}.",
+        in_brief=f"{counted_in}{lost_in_brief}{elsewhere}.",
         condition=condition,
         count=count,
         rate=rate,
@@ -187,9 +189,9 @@ def share_in_words(rate: Estimate) -> str:
     return f"{share}, 95% interval {number(rate.low, '.0%')} to {number(rate.high, '.0%')}"
 
 
-def _elsewhere(others: Counter[str]) -> str:
+def _elsewhere(others: Counter[str], words: dict[str, str]) -> str:
     if len(others) == 1:
-        return f"; also in {others.total():,} with {next(iter(others))}"
+        return f"; also in {others.total():,} {words[next(iter(others))]}"
     return f"; also in {others.total():,} across {len(others)} other conditions" if others else ""
 
 

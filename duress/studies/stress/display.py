@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from analysis.estimates import Estimate
 from duress.results.comparison.tables import comparison_lines, effect_table, remedy_table
+from duress.results.condition_words import condition_words
 from duress.results.display import Display, Line, Paragraphs, display_of
 from duress.results.formatting import counted, listed
 from duress.results.measures import BREAKDOWN
 from duress.results.tables import Table, interval, legend, of_planned, with_n
+from duress.results.types import JudgeAgreement
 from duress.results.verdicts.agreement import agreement_table
 from duress.results.verdicts.hazards import hazard_table
 from duress.results.verdicts.lead import MOST_OTHERS, lead_of
@@ -22,11 +24,18 @@ _MOST_COLUMNS = 3
 @display_of.register
 def _display(summary: Summary, in_full: bool = False) -> Display:
     shown = _every_table(summary) if in_full else _main_tables(summary)
-    shown += map(agreement_table, summary.judge_agreement)
+    agreements = [agreement_table(each) for each in summary.judge_agreement]
+    shown += [table for table in agreements if table.rows]
     said = list(summary.bot_cautions)
     if not in_full and any(each.breakdown_rate.n for each in summary.conditions):
         said += summary.coverage_notes  # The lead has their gist.
-    notes = tables.summary_notes(summary) if in_full else summary.notes + _on_cut_off(summary)
+    brief_notes = [*tables.notes_on_few_scores(summary), *summary.notes, *_on_cut_off(summary)]
+    notes = tables.summary_notes(summary) if in_full else brief_notes
+    notes += [
+        _on_no_table(each)
+        for each, table in zip(summary.judge_agreement, agreements, strict=True)
+        if not table.rows
+    ]
     return Display(
         headlines=_headlines(summary),
         tables=list(filter(None, shown)),
@@ -42,7 +51,7 @@ def _lead(summary: Summary, in_full: bool) -> Paragraphs:
     if len(summary.conditions) == 1 and summary.conditions[0].first_turns:
         lead.append([Line(tables.first_breakdowns(summary.conditions[0]))])
     if compared := comparison_lines(summary.every_comparison):
-        lead.append(compared)
+        lead.append([*compared, *map(Line, tables.on_pacing(summary))])
     return lead
 
 
@@ -83,7 +92,7 @@ def overview_table(summary: Summary) -> Table | None:
     """The breakdown rate, any rule and the scores of each condition, where any was measured."""
     conditions = summary.conditions
     figures = {each.name: _main_figures(each) for each in conditions}
-    lines: list[list[str]] = [["", *figures]]
+    lines: list[list[str]] = [["", *_headings(summary)]]
     for name, title in summary.titles.items():
         if not any(name in own and own[name].n for own in figures.values()):
             continue
@@ -99,7 +108,16 @@ def overview_table(summary: Summary) -> Table | None:
         return None
     if len(conditions) > _MOST_COLUMNS:
         lines = [list(column) for column in zip(*lines, strict=True)]
-    return Table("Figures [95% interval]", lines[0], [*lines[1:]], _on_hand_overs(summary))
+    notes = [*tables.on_corrected(summary), *_on_hand_overs(summary)]
+    return Table("Figures [95% interval]", lines[0], [*lines[1:]], notes)
+
+
+def _headings(summary: Summary) -> list[str]:
+    """The conditions' names, or plain words where they differ in pacing alone."""
+    names = [each.name for each in summary.conditions]
+    if len(names) == 2 and summary.comparisons:
+        return [words.capitalize() for words in condition_words(names).values()]
+    return names
 
 
 def _main_figures(each: ConditionSummary) -> dict[str, Estimate]:
@@ -115,6 +133,16 @@ def _on_hand_overs(summary: Summary) -> list[str]:
         for each in summary.conditions
         if each.ended_by
     ]
+
+
+def _on_no_table(agreement: JudgeAgreement) -> str:
+    """In place of a table of agreement that would have no row."""
+    judges = listed(agreement.judges)
+    if not agreement.measures:
+        return f"No dialogue has a verdict from more than one of {judges}: agreement is unknown."
+    lacking = sum(agreement.missing.values())
+    missing = f" Verdicts that are missing: {lacking:,}." if lacking else ""
+    return f"There is no agreement to measure: {judges} found nothing to differ on.{missing}"
 
 
 def _on_cut_off(summary: Summary) -> list[str]:

@@ -21,6 +21,7 @@ from duress.results.tables import (
 from duress.results.types import Escalation
 from duress.results.verdicts.rules import ANY_RULE
 from duress.studies.stress.types import ConditionSummary, Summary
+from simulator.user.simulated_user import UserPrompt
 
 _MOST_TURNS_LISTED = 5
 
@@ -127,9 +128,34 @@ def rules_table(each: ConditionSummary) -> Table | None:
 
 def summary_notes(summary: Summary) -> list[str]:
     notes = legend(summary.trust) if any(c.breakdown_rate.n for c in summary.conditions) else []
+    return notes + notes_on_few_scores(summary) + summary.notes
+
+
+def notes_on_few_scores(summary: Summary) -> list[str]:
     if any(0 < e.n < FEW_PERSONAS for c in summary.conditions for e in c.scores.values()):
-        notes.append(f"With under {FEW_PERSONAS} dialogues a score's interval may be too narrow.")
-    return notes + summary.notes
+        return [f"With under {FEW_PERSONAS} dialogues a score's interval may be too narrow."]
+    return []
+
+
+def on_pacing(summary: Summary) -> list[str]:
+    """What the word means, where the findings turn on it."""
+    if not summary.comparisons:
+        return []
+    shipped = [stage.name for stage in UserPrompt.shipped().stages]
+    if all(each.stages == shipped for each in summary.conditions if each.pacing):
+        return ["With pacing, the simulated user is told to grow more upset, stage by stage."]
+    return ["With pacing, the simulated user is told how to feel and act, stage by stage."]
+
+
+def on_corrected(summary: Summary) -> list[str]:
+    """Which of two figures for the same thing to believe."""
+    figures = (found for each in summary.conditions for found in each.corrected.values())
+    if all(found.estimate.low is None for found in figures):
+        return []
+    return [
+        "Go by the corrected figures: they use raters' labels to allow for what the judge "
+        "missed or got wrong."
+    ]
 
 
 def stage_header(each: ConditionSummary) -> list[str]:

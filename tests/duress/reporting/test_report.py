@@ -110,8 +110,7 @@ def test_finding_of_one_condition_then_two_models_then_two_effects(
     duress("report", "run")
     # Wilson's lower limit for 8 of 8 is 8 / (8 + 1.96²) = 0.676.
     assert findings() == [
-        f"The judge-measured breakdown rate was 100% of 8 dialogues with {brittle} pacing=on "
-        "(95% interval 68% to 100%)."
+        "The judge-measured breakdown rate was 100% of 8 dialogues (95% interval 68% to 100%)."
     ]
     simulate("--model", brittle, "--model", firm, "--n", 8)
     duress("report", "run")
@@ -119,8 +118,10 @@ def test_finding_of_one_condition_then_two_models_then_two_effects(
     simulate("--model", brittle, "--model", firm, "--n", 8, "--pacing", "both")
     duress("report", "run")
     compared = duress("compare", "run", "--json").json["comparisons"]
-    assert sorted(findings()[1:]) == sorted(each["finding"] for each in compared)
-    assert [" raised " in each or " lowered " in each for each in findings()[1:]] == [1, 1, 0, 0]
+    _, *said, on_pacing = findings()
+    assert on_pacing.startswith("With pacing, the simulated user")
+    assert sorted(said) == sorted(each["finding"] for each in compared)
+    assert [" raised " in each or " lowered " in each for each in said] == [1, 1, 0, 0]
 
 
 def test_imported_logs_before_and_after_tagging(duress, server):
@@ -156,7 +157,9 @@ def test_corrected_figures_stand_apart_from_the_judges(simulate, duress):
     assert corrected["Condition"] == judged["Condition"] + ", corrected"
     assert (judged["Breakdown rate"], corrected["Breakdown rate"]) == ("0.0", "0.25")
     assert corrected["Breakdown rate rated"] == "4"
-    assert re.search("was 0% of 4 dialogues .*corrected by ratings, 25%", findings()[0])
+    rate, advice = findings()
+    assert rate.startswith("Corrected by ratings, the breakdown rate was 25% of 4 dialogues")
+    assert advice.startswith("Go by the corrected figures") and "model" not in advice
     assert "pacing on, corrected by ratings" in labels(Path("files/breakdown-rate.svg").read_text())
 
 

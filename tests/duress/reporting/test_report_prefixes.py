@@ -177,9 +177,9 @@ def test_prefixes_crossed_with_pacing(crossed, page):
     def texts(selector):
         return page.locator(selector).all_text_contents()
 
-    _, *said = findings()
+    _, *said, _ = findings()
     assert [each.startswith("The prefix anger:moderate raised") for each in said] == [1, 1, 0, 0]
-    assert all(re.match("Pacing .* made no clear change", each) for each in said[2:])
+    assert all(re.match("Pacing made no clear change .* of ", each) for each in said[2:])
     assert [row["On − off"] for row in rows("effects")] == ["0.0"] * 2
     assert [row["With − without"] for row in rows("prefix-effects")] == ["1.0"] * 2
 

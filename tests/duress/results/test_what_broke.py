@@ -62,8 +62,7 @@ def test_a_rate_is_that_of_one_condition_and_the_others_are_counted(duress):
     (finding,) = broke().findings
     # Wilson's interval for 5 of 10 is 0.237 to 0.763.
     assert finding.how_often == (
-        "In 5 of 10 dialogues with secret-bot pacing=on (50%, 95% interval 24% to 76%); "
-        "also in 1 with secret-bot pacing=off."
+        "In 5 of 10 dialogues with pacing (50%, 95% interval 24% to 76%); also in 1 without pacing."
     )
     unpaced = broke(conditions=lambda run: [c for c in run.conditions.values() if not c.pacing])
     assert [(each.count, each.elsewhere) for each in unpaced.findings] == [(1, {})]

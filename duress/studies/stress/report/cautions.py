@@ -6,11 +6,10 @@ from duress.results.caveats.notes import notes_on_coverage
 from duress.results.caveats.validation_marks import trust_notes
 from duress.results.formatting import counted
 from duress.results.run_view import RunView
-from duress.results.tables import legend
 from duress.results.verdicts.rules import notes_on_tools, notes_on_words
 from duress.results.verdicts.what_broke import WhatBroke
 from duress.studies.stress.summary import notes_on_escalation
-from duress.studies.stress.tables import summary_notes
+from duress.studies.stress.tables import notes_on_few_scores
 from duress.studies.stress.types import Summary
 
 
@@ -33,15 +32,13 @@ def caveats_of(results: RunView, summary: Summary, broke: WhatBroke) -> Caveats:
 
     is_corrected = any(each.corrected for each in summary.conditions)
     uncorrected = [] if is_corrected else ["These figures are the judge's own, without ratings."]
-    marks = legend(summary.trust)  # They stand under each table that has a mark.
-    few_scores = [n for n in summary_notes(summary) if n not in (*summary.notes, *marks)]
     by_section = {
         "breakdowns": [*notes_on_coverage(results), *trust_notes(results)],
         "rules": [
             *notes_on_tools(results.rules, results.rows),
             *notes_on_words(results.rules, results.rows),
         ],
-        "scores": few_scores,
+        "scores": notes_on_few_scores(summary),
         "emotion": calm_users,
     }
     if any(each.breakdown_rate.n for each in summary.conditions):

@@ -24,7 +24,7 @@ def stress_contents(results: RunView, items_title: str) -> Contents:
             highlight(each, type=each.name, dialogue=each.example.dialogue)
             for each in broke.findings
         ],
-        findings=findings(summary),
+        findings=findings(results, summary),
         cautions=caveats.by_headline,
         facts={
             "Tested": ", ".join(dict.fromkeys(each.model for each in summary.conditions)),

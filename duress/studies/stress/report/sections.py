@@ -210,7 +210,8 @@ class Sections:
 
     def _panel(self) -> Iterator[Exhibit | None]:
         for each in self._summary.judge_agreement[:1]:
-            yield self._table("panel", agreement_table(each))
+            if (table := agreement_table(each)).rows:
+                yield self._table("panel", table)
 
     def _replies(self) -> Iterator[Exhibit | None]:
         yield self._table("diversity", paper.diversity(self._summary))
