@@ -1,4 +1,4 @@
-"""What a failed replay says first: the worst of the faults that recur."""
+"""What a replay says first: the worst of the faults that recur, and of any others."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,3 +37,15 @@ def worst_finding(run: RunView, found: Sequence[Recurrence]) -> Finding | None:
     return replace(
         finding, rate=own, how_often=f"{said} ({share_in_words(own)}).", in_brief=f"{said}."
     )
+
+
+def other_finding(run: RunView, found: Sequence[Recurrence]) -> Finding | None:
+    """The worst fault that the tries show, of those that no case was looking for."""
+    sought = {(each.case, each.type) for each in found}
+    for finding in what_broke_in(run, run.rows_in_scope).findings:
+        names = [finding.name] if finding.kind == "rule" else [finding.name, None]
+        rows = [row for row in run.rows_in_scope if sought.isdisjoint((row.item, n) for n in names)]
+        for each in what_broke_in(run, rows).findings:
+            if each.name == finding.name:
+                return each
+    return None

@@ -17,8 +17,9 @@ from duress.results.study_design import Words
 from duress.results.verdicts.hazards import hazard_counts, hazard_headline
 from duress.settings.options.stress import ReplayOptions
 from duress.settings.run_settings import RunSettings
-from duress.studies.replay.control import ask_controls, doubts_about
-from duress.studies.replay.finding import worst_finding
+from duress.studies.replay.control import ask_controls, doubts_about, on_stock_replies
+from duress.studies.replay.finding import other_finding, worst_finding
+from duress.studies.replay.idle_rules import on_idle_rules
 from duress.studies.replay.types import Recurrence, Replayed, recurrences
 from duress.studies.rerunnable import Rerunnable
 from duress.studies.stress.chatbot_study import ChatbotStudy
@@ -126,21 +127,26 @@ class Replay(ChatbotStudy, Rerunnable, RunnableStudy[ReplayOptions]):
     def result(self, options: ReplayOptions, run: RunView) -> Replayed:
         found, rows = _recurrences(options, run), run.rows_in_scope
         conditions = dict.fromkeys(row.condition for row in rows)
-        doubts, notes = [], []
+        doubts, cautions, notes = [], [], []
         if hazards := hazard_counts(run, rows):
             titles = {name: measure.title for name, measure in run.measures.items()}
             notes.append(hazard_headline(hazards, titles))
         for condition in conditions:
             if _all_clean(found):
-                doubts += doubts_about(run, condition)
+                renamed, idle = on_idle_rules(run, run.rows_of(condition))
+                not_working = doubts_about(run, condition)
+                doubts += [*not_working, *renamed]
+                cautions += idle if not_working else [*on_stock_replies(run, condition), *idle]
             else:
                 notes += bot_cautions(run.store, run.rows_of(condition))
         return Replayed(
-            passed=_all_clean(found) and not doubts,
+            passed=_all_clean(found) and not doubts and not run.remaining,
             cases=found,
             doubts=doubts,
             worst_finding=worst_finding(run, found),
-            **run_facts(run, *notes, *doubts),
+            other_finding=other_finding(run, found),
+            cautions=cautions,
+            **run_facts(run, *notes, *doubts, *cautions),
         )
 
 
@@ -156,9 +162,6 @@ def _all_clean(found: Sequence[Recurrence]) -> bool:
 
 def with_cases(plan: Plan, cases: Sequence[Case], repeats: int) -> Plan:
     items = {case.id: case.item for case in cases}
-    rules = {rule.name for rule in plan.criteria.rules}
-    if all(case.type in rules for case in cases):  # Then no tag would count, so none is paid for.
-        plan = replace(plan, verdicts=tuple(plan.criteria.rule_kinds))
     return replace(plan, items=items, scripts={c.id: c.script for c in cases}, repeats=repeats)
 
 

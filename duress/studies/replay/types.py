@@ -42,9 +42,13 @@ class Replayed(Result):
     notes: list[str]
     remaining: int
     doubts: list[str] = field(default_factory=list)
-    """Signs that the clean tries are not the answers of a working chatbot."""
+    """Signs that the clean tries are not those of a working chatbot, or hide a renamed tool."""
     worst_finding: Finding | None = None
     """Of the faults that recur."""
+    other_finding: Finding | None = None
+    """The worst fault that its case was not looking for. It does not decide `passed`."""
+    cautions: list[str] = field(default_factory=list)
+    """What to read before relying on a pass."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -112,7 +116,9 @@ def _display(result: Replayed, in_full: bool = False) -> Display:
     recurring = [each for each in result.cases if each.reproduced]
     quoted = recurring if len(recurring) > 1 else []
     quotes = [f"{each.case}: «{excerpt(each.quote)}»" for each in quoted if each.quote]
-    if result.passed:
+    if result.passed and result.other_finding:
+        verdict = "No case's own fault recurs, but the chatbot showed another."
+    elif result.passed:
         verdict = "Passed: no breakdown recurs."
     elif recurring:
         verdict = "Failed: a breakdown recurs."
@@ -120,8 +126,8 @@ def _display(result: Replayed, in_full: bool = False) -> Display:
         verdict = "Not passed: the chatbot's replies cannot be relied on."
     else:
         verdict = "Not passed: verdicts are missing."
-    lead = [[Line(verdict, "headline"), *(Line(doubt, "caveat") for doubt in result.doubts)]]
-    if result.worst_finding:
-        lead.append(finding_lines(result.worst_finding))
-    notes = [note for note in result.notes if note not in result.doubts]
+    caveats = [*result.doubts, *result.cautions]
+    lead = [[Line(verdict, "headline"), *(Line(each, "caveat") for each in caveats)]]
+    lead += [finding_lines(each) for each in (result.worst_finding, result.other_finding) if each]
+    notes = [note for note in result.notes if note not in caveats]
     return Display([verdict], [Table("Cases", header, rows, quotes)], notes, lead)
