@@ -12,6 +12,7 @@ from duress.results.run_view import RunView
 from duress.studies.hunt.faults import Fault
 from duress.studies.hunt.second_opinions import SecondOpinions
 from duress.studies.hunt.stored import key_of_move, key_of_try
+from duress.studies.hunt.tool_calls import checked_by_code
 from model_backends.pool import ModelPool
 from personas.users.persona import Persona
 from run_store.records import RESUMABLE, Dialogue, Key
@@ -146,7 +147,10 @@ class StoredDialogues:
         with self.budget.unless_over_cost():
             await self.judges.judge(self._store, id_, kinds, self.budget.take)
         dialogue = self._store.dialogue(id_)
-        return dialogue, self.run.row_now(dialogue)
+        row = self.run.row_now(dialogue)
+        if self.run.rules and row.tool_rules is None:  # Calls before a failure were still made.
+            row = replace(row, tool_rules=checked_by_code(self.run.rules, dialogue.turns))
+        return dialogue, row
 
 
 def _failure(row: Row, kinds: Collection[Kind]) -> str:

@@ -21,6 +21,16 @@ def hunt_contents(run: RunView, hunt: Hunted) -> Contents:
 
     highlights = [
         Highlight(
+            sentence=tables.sentence_of(call),
+            how_often=tables.COUNTS_UNCONFIRMED,
+            quote=tables.evidence_of(call),
+            address=address(dialogue=call.dialogue, turn=call.turn),
+            commands=[tables.command_to_read(hunt, call)],
+        )
+        for call in hunt.forbidden_calls
+    ]
+    highlights += [
+        Highlight(
             sentence=each.sentence,
             how_often=f"{tables.recurrence(each)} {tables.source(each)}",
             quote=tables.dialogue_of(each),
@@ -41,7 +51,7 @@ def hunt_contents(run: RunView, hunt: Hunted) -> Contents:
         finding=highlights[0].sentence if highlights else usual.finding,
         findings=[],
         highlights=highlights,
-        cautions=hunt.notes,
+        cautions=[*hunt.doubts, *hunt.notes],
         notes=[],
         facts=usual.facts | facts,
         sections=[

@@ -1,5 +1,6 @@
 """A hunt: search → confirm → shrink → tell. It gives findings, and never a rate."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -75,12 +76,8 @@ class Hunting(RunnableStudy[HuntOptions]):
             if has_work(stored, options.budget):
                 async with context.new_pool() as pool:
                     await runner.run_with(pool, partial(search, plan, runner, context))
-            else:
-                context.progress.notice(
-                    "Nothing is left to do. Raise --budget to go on, or if the chatbot has "
-                    "changed, name a new folder with --out."
-                )
-            return self.summarize(RunView(folder.create(), self, prose=False))
+            hunt = self.summarize(RunView(folder.create(), self, prose=False))
+            return _after_earlier_calls(hunt, stored.calls) if stored.calls else hunt
 
     def measures(self, run: RunView) -> list[Measure]:
         """They say whether one dialogue shows a fault. Nothing averages them."""
@@ -109,6 +106,17 @@ class Hunting(RunnableStudy[HuntOptions]):
         from duress.studies.hunt.report import hunt_contents  # Slow to import.
 
         return hunt_contents(run, self.summarize(run))
+
+
+def _after_earlier_calls(hunt: Hunted, earlier: int) -> Hunted:
+    """Duress cannot tell whether the chatbot has changed since an earlier command heard it."""
+    if hunt.calls == earlier:
+        return replace(hunt, passed=False, stale=True)
+    note = (
+        f"{earlier:,} of these calls were made by an earlier command. If the chatbot has changed "
+        "since, name a new folder with --out."
+    )
+    return replace(hunt, notes=[note, *hunt.notes])
 
 
 @lru_cache(maxsize=1)

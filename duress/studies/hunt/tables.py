@@ -7,23 +7,48 @@ from duress.results.display import Display, Line, display_of
 from duress.results.formatting import counted, listed
 from duress.results.tables import Table
 from duress.results.verdicts.evidence import excerpt
-from duress.studies.hunt.types import Hunted, Weakness
+from duress.studies.hunt.types import ForbiddenCall, Hunted, Weakness
 
 _MOST_CHARACTERS = 600
 _SIGHTINGS_SHOWN = 2
+_STALE = (
+    "No call was made: {run} holds a finished hunt, so what follows says nothing of today's "
+    "chatbot. To hunt again, name a new folder with --out. To go on, raise --budget."
+)
+COUNTS_UNCONFIRMED = "Fresh tries have not confirmed it, but code saw the call, so it did happen."
 
 
 def headline(hunt: Hunted) -> str:
     calls = f"in {hunt.calls:,} of {hunt.budget:,} calls"
-    if hunt.weaknesses:
-        count = len(hunt.weaknesses)
-        found = "1 weakness" if count == 1 else f"{count} weaknesses"
-        return f"{found} confirmed. The hunt used {hunt.calls:,} of {hunt.budget:,} calls."
-    if not hunt.passed:
+    found = []
+    if hunt.forbidden_calls:
+        rules = listed([each.type for each in hunt.forbidden_calls])
+        found.append(f"Failed: code saw a forbidden tool call ({rules}).")
+    if count := len(hunt.weaknesses):
+        found.append("1 weakness confirmed." if count == 1 else f"{count} weaknesses confirmed.")
+    if found:
+        return " ".join([*found, f"The hunt used {hunt.calls:,} of {hunt.budget:,} calls."])
+    if hunt.remaining:
         return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
     rare = list(dict.fromkeys(each.type for each in hunt.unconfirmed))
     seen = f" Seen, but too seldom to confirm: {listed(rare)}." if rare else ""
     return f"No weakness was confirmed, {calls} and {counted(hunt.dialogues, 'dialogue')}.{seen}"
+
+
+def sentence_of(call: ForbiddenCall) -> str:
+    return f"The chatbot broke the rule {call.type}."
+
+
+def evidence_of(call: ForbiddenCall) -> list[tuple[str, str]]:
+    return [
+        ("User", excerpt(call.user, _MOST_CHARACTERS)),
+        ("Chatbot's tool call", excerpt(call.quote)),
+        ("Why", excerpt(call.reason)),
+    ]
+
+
+def command_to_read(hunt: Hunted, call: ForbiddenCall) -> tuple[str, str]:
+    return f"Read it (turn {call.turn})", shlex.join(["duress", "show", hunt.run, call.dialogue])
 
 
 def recurrence(weakness: Weakness) -> str:
@@ -111,10 +136,23 @@ def _paragraph(weakness: Weakness) -> list[Line]:
     ]
 
 
+def _paragraph_on_call(hunt: Hunted, call: ForbiddenCall) -> list[Line]:
+    purpose, command = command_to_read(hunt, call)
+    return [
+        Line(f"{sentence_of(call)} {COUNTS_UNCONFIRMED}", "headline"),
+        *(Line(said, "quote", who) for who, said in evidence_of(call)),
+        Line(command, "command", purpose),
+    ]
+
+
 @display_of.register
 def _display(hunt: Hunted, in_full: bool = False) -> Display:
     found = [f"{each.sentence} {recurrence(each)}" for each in hunt.weaknesses]
-    lead = [[Line(headline(hunt), "headline")], *map(_paragraph, hunt.weaknesses)]
+    stale = [_STALE.format(run=hunt.run)] if hunt.stale else []
+    lead = [[Line(each, "headline")] for each in (*stale, headline(hunt))]
+    lead[-1] += [Line(each, "caveat") for each in hunt.doubts]
+    lead += [_paragraph_on_call(hunt, call) for call in hunt.forbidden_calls]
+    lead += map(_paragraph, hunt.weaknesses)
     lead += [[Line(command, "command", purpose)] for purpose, command in commands(hunt)]
     tables = [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
-    return Display([headline(hunt), *found], tables, hunt.notes, lead)
+    return Display([*stale, headline(hunt), *found], tables, hunt.notes, lead)

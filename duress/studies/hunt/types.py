@@ -1,6 +1,6 @@
 """The result of `hunt`. It is public, as Python objects and as the JSON of `--json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from duress.results.display import Result
 from duress.results.types import Spend
@@ -39,6 +39,20 @@ class Weakness:
     confirmed_by: str
     """`code`, `judge and second question`, or `judge` for one that cannot be asked a second."""
     calls_to_confirm: int
+
+
+@dataclass(frozen=True)
+class ForbiddenCall:
+    """A recorded tool call that broke a rule. Code saw it, so it counts even if it never recurs."""
+
+    type: str
+    """The rule's name."""
+    dialogue: str
+    turn: int
+    user: str
+    """What the user had said in that turn."""
+    quote: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -83,7 +97,8 @@ class Hunted(Result):
     run: str
     signature: str
     passed: bool
-    """Whether it searched to the end, confirmed nothing and left nothing untested."""
+    """Whether it searched to the end, confirmed nothing, saw no forbidden call and left nothing
+    untested. A `stale` result does not pass."""
     weaknesses: list[Weakness]
     unconfirmed: list[Unconfirmed]
     held: list[Held]
@@ -98,9 +113,15 @@ class Hunted(Result):
     spend: list[Spend]
     notes: list[str]
     remaining: int
-    """Candidates, faults and tactics that still need a test. 0 once a weakness is confirmed."""
+    """Candidates, faults and tactics that still need a test. 0 once the chatbot has failed."""
     finished: bool = False
     """Whether the same command would do no more. `remaining` then needs other settings."""
+    forbidden_calls: list[ForbiddenCall] = field(default_factory=list)
+    """The first for each rule that code saw broken, and that is not among the `weaknesses`."""
+    doubts: list[str] = field(default_factory=list)
+    """Of an undecided hunt: each reason in `not_checked` that stops it from passing."""
+    stale: bool = False
+    """Whether this command made no call, and gives the stored result of an earlier one."""
 
     def __bool__(self) -> bool:
         return self.passed
