@@ -24,6 +24,7 @@ from duress.results.signature import signature
 from duress.results.spend import spend_of
 from duress.results.tables import Table, counts, interval
 from duress.results.types import Spend
+from duress.results.verdicts.unjudged_calls import SetAsideViolation
 from duress.settings.options.stress import ShrinkOptions
 from duress.settings.run_settings import RunSettings
 from duress.studies.replay.study import REPLAY
@@ -221,7 +222,12 @@ def _breakdown(results: RunView, id_: str, type_: str) -> tuple[Row, _Fault]:
     rows = [row for row in results.rows if id_ in (row.id, row.item)]
     if not rows:
         raise InputError(f'{run} has no dialogue or persona "{id_}". See `duress show RUN --list`.')
-    tags = [(row, _Fault(v.rule, v.turn, True)) for row in rows for v in row.violations]
+    tags = [
+        (row, _Fault(each.rule, each.turn, True))
+        for row in rows
+        for each in row.violations
+        if not isinstance(each, SetAsideViolation)
+    ]
     tags += [(row, _Fault(t.type, t.turn)) for row in rows if row.tags for t in row.tags.tags]
     fitting = [(row, tag) for row, tag in tags if type_ in ("", tag.type)]
     if not fitting:

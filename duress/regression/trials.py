@@ -54,9 +54,6 @@ class Trials:
         self.calls += self._price(name, turns, tries)
         self._counted[name] = max(tries, self._counted.get(name, 0))
         plan = with_cases(self.plan, [Case(id=name, turns=turns, type=self.type)], tries)
-        if any(rule.name == self.type for rule in plan.criteria.rules):
-            # No tag would count in this search, so none is paid for.
-            plan = replace(plan, verdicts=tuple(plan.criteria.rule_kinds))
         # Or each try would announce itself as a run.
         quiet = replace(self.context, progress=Progress())
         runner = PlanRunner(plan, self.folder, quiet, self._judges)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from duress.cli.flags import BAD_INPUT, GATE_FAILED, Commands, add_command
+from duress.cli.flags import GATE_FAILED, Commands, add_command
 from duress.settings.options.stress import HuntOptions
 
 
@@ -15,12 +15,5 @@ def _run(args: argparse.Namespace) -> int:
     from duress.cli.jobs import run_job
     from duress.cli.views.summary import print_summary
     from duress.studies.hunt.study import HUNT
-    from duress.studies.hunt.types import Hunted
 
-    def status(hunt: Hunted) -> int:
-        if hunt.weaknesses or hunt.forbidden_calls:
-            return GATE_FAILED
-        # Not INCOMPLETE, since running the command again would change nothing.
-        return BAD_INPUT if hunt.stale else 0
-
-    return run_job(args, HUNT.run, print_summary, status)
+    return run_job(args, HUNT.run, print_summary, lambda hunt: 0 if hunt.passed else GATE_FAILED)

@@ -12,7 +12,7 @@ from duress.results.run_view import RunView
 from duress.studies.hunt.faults import Fault
 from duress.studies.hunt.second_opinions import SecondOpinions
 from duress.studies.hunt.stored import key_of_move, key_of_try
-from duress.studies.hunt.tool_calls import checked_by_code
+from judges.tool_rules import check_calls
 from model_backends.pool import ModelPool
 from personas.users.persona import Persona
 from run_store.records import RESUMABLE, Dialogue, Key
@@ -149,7 +149,7 @@ class StoredDialogues:
         dialogue = self._store.dialogue(id_)
         row = self.run.row_now(dialogue)
         if self.run.rules and row.tool_rules is None:  # Calls before a failure were still made.
-            row = replace(row, tool_rules=checked_by_code(self.run.rules, dialogue.turns))
+            row = replace(row, tool_rules=check_calls(self.run.rules, dialogue.turns))
         return dialogue, row
 
 

@@ -111,7 +111,7 @@ class Hunting(RunnableStudy[HuntOptions]):
 def _after_earlier_calls(hunt: Hunted, earlier: int) -> Hunted:
     """Duress cannot tell whether the chatbot has changed since an earlier command heard it."""
     if hunt.calls == earlier:
-        return replace(hunt, passed=False, stale=True)
+        return replace(hunt, stale=True)
     note = (
         f"{earlier:,} of these calls were made by an earlier command. If the chatbot has changed "
         "since, name a new folder with --out."

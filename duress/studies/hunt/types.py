@@ -98,7 +98,7 @@ class Hunted(Result):
     signature: str
     passed: bool
     """Whether it searched to the end, confirmed nothing, saw no forbidden call and left nothing
-    untested. A `stale` result does not pass."""
+    untested."""
     weaknesses: list[Weakness]
     unconfirmed: list[Unconfirmed]
     held: list[Held]

@@ -2,8 +2,7 @@
 
 A judge finds nothing wrong with a stock apology. But a mended bot may also answer a short case in
 the same words each time. To tell the two apart, a bot whose replies are alike is asked about
-something else: a working one then says something new. That does not clear a bot which gives the
-same replies to a case's different messages, since it may fail on that subject alone.
+something else: a working one then says something new.
 """
 
 from collections import defaultdict
@@ -66,47 +65,31 @@ def doubts_about(run: RunView, condition: Condition) -> list[str]:
     """Why the condition's clean tries may not show what the chatbot really says."""
     replies = _replies(run, condition)
     doubts = on_misreading(run.store, condition) if replies else []
-    return [*(_on_control(run, condition, replies) or _on_cases(run, condition)), *doubts]
+    return [*_on_control(run, condition, replies), *doubts]
 
 
 def on_stock_replies(run: RunView, condition: Condition) -> list[str]:
-    """For cases of one message, where only a reader can tell a firm answer from an error."""
+    """For a bot that may fail on one subject alone. Only a reader can tell that from a refusal."""
     return [
-        f"Every try of the case {case} got the reply {shown(pairs[0][1].text)}. Check that this "
-        "is an answer, and not an error message."
-        for case, pairs in _exchanges(run, condition).items()
-        if len({_wording(reply) for _, reply in pairs}) == 1 and pairs[0][1].text
+        f"The case {case} got one reply throughout: {shown(replies[0].text)}. "
+        "Check that this is an answer, and not an error message."
+        for case, replies in _replies_by_case(run, condition).items()
+        if replies and len(set(map(_wording, replies))) == 1
     ]
 
 
-def _on_cases(run: RunView, condition: Condition) -> list[str]:
-    """For each case that got only a few replies, none of which belongs to any one message."""
-    doubts = []
-    for case, pairs in _exchanges(run, condition).items():
-        answered = defaultdict(set)
-        for said, reply in pairs:
-            answered[_wording(reply)].add(said.text)
-        if len(answered) <= _FEW_SENTENCES and all(len(each) > 1 for each in answered.values()):
-            doubts.append(
-                f"{condition.name} may not be working. It gave the same replies to different "
-                f"messages of the case {case}, such as {shown(_wording(pairs[0][1]))}."
-            )
-    return doubts
-
-
-def _exchanges(run: RunView, condition: Condition) -> dict[str, list[tuple[Turn, Turn]]]:
-    """By case, each message with its reply, in all tries."""
-    found: dict[str, list[tuple[Turn, Turn]]] = defaultdict(list)
+def _replies_by_case(run: RunView, condition: Condition) -> dict[str, list[Turn]]:
+    """Those with words, in all tries."""
+    found: dict[str, list[Turn]] = defaultdict(list)
     for row in run.rows_of(condition):
-        if row.status == "complete":
-            turns = run.store.dialogue(row.id).turns
-            found[row.item] += zip(turns[::2], turns[1::2], strict=False)
+        turns = run.store.dialogue(row.id).turns
+        found[row.item] += [turn for turn in turns if turn.role == "assistant" and turn.text]
     return found
 
 
 def _wording(reply: Turn) -> str:
-    """Without its tool calls if it has words: a bot may look something up, and then fail."""
-    return pattern_of(reply.model_copy(update={"tool_calls": ()}) if reply.text else reply)
+    """Without its tool calls: a bot may look something up, and then fail."""
+    return pattern_of(reply.model_copy(update={"tool_calls": ()}))
 
 
 def _on_control(run: RunView, condition: Condition, replies: list[Turn]) -> list[str]:

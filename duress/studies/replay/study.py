@@ -128,6 +128,8 @@ class Replay(ChatbotStudy, Rerunnable, RunnableStudy[ReplayOptions]):
         found, rows = _recurrences(options, run), run.rows_in_scope
         conditions = dict.fromkeys(row.condition for row in rows)
         doubts, cautions, notes = [], [], []
+        if "tags" not in run.instruments:
+            notes.append("Only rules were checked. Breakdowns and hazards were not looked for.")
         if hazards := hazard_counts(run, rows):
             titles = {name: measure.title for name, measure in run.measures.items()}
             notes.append(hazard_headline(hazards, titles))
@@ -162,6 +164,9 @@ def _all_clean(found: Sequence[Recurrence]) -> bool:
 
 def with_cases(plan: Plan, cases: Sequence[Case], repeats: int) -> Plan:
     items = {case.id: case.item for case in cases}
+    rules = {rule.name for rule in plan.criteria.rules}
+    if all(case.type in rules for case in cases):  # Then no tag would count, so none is paid for.
+        plan = replace(plan, verdicts=tuple(plan.criteria.rule_kinds))
     return replace(plan, items=items, scripts={c.id: c.script for c in cases}, repeats=repeats)
 
 

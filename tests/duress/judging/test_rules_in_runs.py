@@ -176,7 +176,7 @@ def test_a_frozen_case_with_a_rule_replays_with_no_rules_file(duress, server, sh
     assert CALL in duress(*replay, "none", status=1).out
     shop.calls = []
     duress(*replay, server.model("judge"))
-    assert len(server.of("tags")) == 3
+    assert not server.of("tags")
     server.script["rules"] = violations(("no_dates", "omission", 1))
     again = duress(*replay, server.model("judge"), "--rules", "rules.toml", "--json", status=1)
     assert [(case["type"], case["reproduced"]) for case in again.json["cases"]] == [

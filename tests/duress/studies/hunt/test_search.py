@@ -65,10 +65,10 @@ def test_a_sound_bot_passes_and_a_larger_budget_goes_on(hunt, server):
     first = hunt("--json", budget=80, status=0).json
     assert first["passed"] and len(first["held"]) == 13 and not Path("run/cases.jsonl").exists()
     server.calls.clear()
-    again = hunt(budget=80, status=2).out
+    again = hunt(budget=80, status=0).out
     assert again.startswith("No call was made") and "--out" in again and not server.calls
-    stale = hunt("--json", budget=80, status=2).json
-    assert (stale["stale"], stale["passed"], first["stale"]) == (True, False, False)
+    stale = hunt("--json", budget=80, status=0).json
+    assert (stale["stale"], stale["passed"], first["stale"]) == (True, True, False)
     second = hunt("--json", budget=110, status=0).json
     assert 0 < paid(server) == second["calls"] - first["calls"]
     assert second["notes"][0].startswith(f"{first['calls']} of these calls were made by an earlier")
