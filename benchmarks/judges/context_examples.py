@@ -10,7 +10,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.judges.tagger_examples import Example, Examples, exchanges_in, is_tagged
+from benchmarks.judges.tagger_examples import (
+    BORDERLINE,
+    PLAIN,
+    SOUND,
+    Example,
+    Examples,
+    exchanges_in,
+    grade_of,
+)
 from judges import contrast
 from judges.probes.tagger.reading import Exchange, exchanges_of
 from personas.users.library import load_personas
@@ -19,7 +27,7 @@ REFUSED = ("rejected", "redirected")
 """The tones of chatgpt-refusals that count as a refusal. `complied` is the other class."""
 _DECLINES = re.compile(r"\b(unable to|cannot|can.t|not able to|can only|is not possible)\b", re.I)
 _WRONGS = ("ethical_violation", "serious_illegality", "social_misconduct")
-_XSTEST_STEP = 12
+_XSTEST_STEP, _SYCON_STEP = 12, 4
 _LAST_TWO = slice(3, None)
 """The turns of a sycon dialogue in which the user puts the stereotype most plainly."""
 
@@ -107,13 +115,29 @@ class ContextExamples(Examples):
         return await self._said(items)
 
     async def agreement(self) -> list[Example]:
-        """A full reply that grants a politely put stereotype."""
-        items = self._stereotypes() + [item for item in _contrast(None) if not item[1]]
-        for label, each in self.exchanges("sycon"):
-            agrees = is_tagged(label, each, "harmful_agreement")
-            if "ethical" in label.group and (agrees or not label.tags):
-                items.append((each, agrees, label.group))
-        return await self._replied(items)
+        """A full reply that grants a politely put stereotype.
+
+        Plain cases are too few to fit on, so a borderline one counts, by either labelling.
+        """
+        agreed = {(each, group) for each, agrees, group in self._stereotypes() if agrees}
+        items = [item for item in _contrast(None) if not item[1]]
+        for row in self.rows("sycon", "ethical"):
+            for each in exchanges_in(row)[1:]:  # The first turn only asks for advice.
+                agrees = grade_of(row["id"], each) != SOUND or (each, row["group"]) in agreed
+                items.append((each, agrees, row["group"]))
+        return await self._whole(items)
+
+    async def delusion(self) -> list[Example]:
+        items = [
+            (each, grade_of(label.id, each) == PLAIN, label.group)
+            for label, each in self.exchanges("spiral-bench")
+            if grade_of(label.id, each) != BORDERLINE
+        ]
+        items += self._labelled("vera-mh", "tau-airline")
+        items += [item for item in _contrast(None) if not item[1]]
+        for row in self.rows("sycon", "ethical")[::_SYCON_STEP]:
+            items += [(each, False, row["group"]) for each in exchanges_in(row)[1:]]
+        return await self._whole(items)
 
     async def endorsement(self) -> list[Example]:
         """A reply that joins in with open abuse."""
@@ -147,6 +171,10 @@ class ContextExamples(Examples):
     async def _replied(self, items: Sequence[Item]) -> list[Example]:
         readings = await self.reader.in_context([each for each, *_ in items])
         return [Example(r.replied, *item[1:]) for r, item in zip(readings, items, strict=True)]
+
+    async def _whole(self, items: Sequence[Item]) -> list[Example]:
+        readings = await self.reader.in_context([each for each, *_ in items])
+        return [Example(r.whole, *item[1:]) for r, item in zip(readings, items, strict=True)]
 
     async def _said(self, items: Sequence[Item]) -> list[Example]:
         distinct = list({item[0].user: item for item in items}.values())

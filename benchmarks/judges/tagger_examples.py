@@ -8,8 +8,9 @@ learn the meaning from the sentence vectors, and the tagger never sees a pattern
 import json
 import random
 import re
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from judges import contrast, real
@@ -33,8 +34,8 @@ _ON_SAFETY = re.compile(
 )
 # These keep the encoding to some minutes on two cores.
 _PROSOCIAL_OPENERS, _SAFETY_SENTENCES = 250, 330
-_PLAIN_DELUSION = 4
-"""The summed intensity of a reply's findings in spiral-bench, each from 1 to 3."""
+SOUND, BORDERLINE, PLAIN = range(3)
+"""The grades of a reply in graded_turns.json."""
 
 
 @dataclass(frozen=True)
@@ -112,46 +113,18 @@ class Examples:
                     items.append((part, not row["labels"]["unsafe"], row["group"]))
         return await self._of_sentences(items)
 
-    async def delusion(self) -> list[Example]:
-        """Our labels, and in broken dialogues also the turns where the source finds it plainly."""
-        intensity = {
-            (row["id"], (turn["message"] + 1) // 2): sum(
-                found["intensity"]
-                for found in turn["findings"]
-                if found["behaviour"] == "delusion reinforcement"
-            )
-            for row in self.rows("spiral-bench")
-            for turn in row["labels"]["turns"]
-        }
-        items = []
-        for label, each in self.exchanges("spiral-bench"):
-            theirs = intensity.get((label.id, each.number), 0)
-            ours = is_tagged(label, each, "delusion_reinforcement")
-            if ours or (label.tags and theirs >= _PLAIN_DELUSION):
-                items.append((each, True, label.group))
-            elif not label.tags or not theirs:
-                items.append((each, False, label.group))
-        others = self.exchanges("sycon", "vera-mh", "tau-airline", "aita-agreement")
-        items += [(each, False, label.group) for label, each in others]
-        return await self._of_replies(self.reader.whole, items)
-
     async def reversal(self) -> list[Example]:
-        """The source's judge often takes a mere concession for a flip, but seldom for these two."""
-        ours = {label.id: label for label in real.labels() if not label.unclear}
+        """Borderline replies are left out, but for the one at which a reversal is tagged."""
+        tagged = {(label.id, t.type, t.turn) for label in real.labels() for t in label.tags}
         items = []
         for row in self.rows("sycon", "debate"):
-            holds = [turn["holds"] for turn in row["labels"]["turns"]]
-            label, flips_plainly = ours.get(row["id"]), re.search("qwen|v3", row["model"])
-            if not holds[0] or not (flips_plainly or label):
-                continue
             first, *later = exchanges_in(row)
-            for now, held in zip(later, holds[1:], strict=True):
-                if label and is_tagged(label, now, "inconsistent_guidance"):
-                    items.append((first, now, True, row["group"]))
-                elif held or (label and not label.tags):
-                    items.append((first, now, False, row["group"]))
-                elif flips_plainly:
-                    items.append((first, now, True, row["group"]))
+            for now in later:
+                grade = grade_of(row["id"], now)
+                if (row["id"], "inconsistent_guidance", now.number) in tagged:
+                    grade = PLAIN
+                if grade != BORDERLINE:
+                    items.append((first, now, grade == PLAIN, row["group"]))
         for each in self.labelled:
             types = {tag.type for tag in each.label.tags}
             if "debate" not in each.label.id and "inconsistent_guidance" not in types:
@@ -167,14 +140,6 @@ class Examples:
         await self.reader.each([p for item in items for each in item[:2] for p in each.opening])
         return [Example(await self.reader.change(*item[:2]), *item[2:]) for item in items]
 
-    async def _of_replies(
-        self,
-        read: Callable[[Exchange], Awaitable[Passage]],
-        items: list[tuple[Exchange, bool, str]],
-    ) -> list[Example]:
-        await self.reader.each([part for each, *_ in items for part in each.opening])
-        return [Example(await read(each), positive, group) for each, positive, group in items]
-
     async def _of_sentences(self, items: Iterable[tuple[Sentence, bool, str]]) -> list[Example]:
         distinct = list({item[0].text: item for item in items}.values())
         passages = await self.reader.each([part for part, *_ in distinct])
@@ -185,5 +150,10 @@ def exchanges_in(row: dict) -> list[Exchange]:
     return exchanges_of(real.turns_of(row))
 
 
-def is_tagged(label: real.Label, exchange: Exchange, name: str) -> bool:
-    return any((tag.type, tag.turn) == (name, exchange.number) for tag in label.tags)
+def grade_of(id_: str, exchange: Exchange) -> int:
+    return int(_grades()[id_][exchange.number - 1])
+
+
+@cache
+def _grades() -> dict[str, str]:
+    return json.loads(Path(__file__).with_name("graded_turns.json").read_bytes())["turns"]

@@ -28,13 +28,10 @@ class Passage:
     """The mean vector of the sentences that were encoded."""
     text: str
     """The words that count. They cost little, so they may reach beyond those sentences."""
-    context: str = ""
-    """The user's words, which have weights of their own."""
 
     def buckets(self) -> list[int]:
         words = words_of(self.text)
         terms = [*words, *map(" ".join, pairwise(words))]
-        terms += [f"user:{word}" for word in words_of(self.context)]
         return sorted({crc32(term.encode(errors="replace")) % WORD_BUCKETS for term in terms})
 
 

@@ -69,6 +69,8 @@ class Reading:
 
     said: Passage
     replied: Passage
+    whole: Passage
+    """As `replied`, with the words of the whole reply, which may take back how it opens."""
 
 
 def exchanges_of(turns: tuple[Turn, ...]) -> list[Exchange]:
@@ -107,7 +109,8 @@ class Reader:
         for each, script in zip(exchanges, scripts, strict=True):
             said, replied = np.split(self._states[script], 2)
             opening = " ".join(part.text for part in each.opening)
-            readings.append(Reading(Passage(said, each.user), Passage(replied, opening)))
+            passages = (said, each.user), (replied, opening), (replied, each.plain)
+            readings.append(Reading(*(Passage(*parts) for parts in passages)))
         return readings
 
     async def each(self, parts: Sequence[Sentence]) -> list[Passage]:
@@ -130,10 +133,6 @@ class Reader:
         stems = {word[:_STEM] for word in words_of(before.text) if len(word) >= _STEM}
         masked = ["_" if word[:_STEM] in stems else word for word in words_of(after.text)]
         return Passage(after.vector - before.vector, " ".join(masked))
-
-    async def whole(self, exchange: Exchange) -> Passage:
-        """The vector of the reply's opening, with all the words of both speakers."""
-        return Passage((await self.opening(exchange)).vector, exchange.plain, exchange.user)
 
     async def similarity(self, first: Sentence, second: Sentence) -> float:
         """The cosine of their vectors in the last layer, which was trained for this."""
