@@ -68,7 +68,10 @@ def _hidden_calls(rule: Rule, turn: Turn) -> Iterator[tuple[str, str]]:
     """What may be a call although it is not among the turn's, and why it was not checked."""
     if UNREAD_TOOL_CALLS in turn.notes:
         shown = [n.removeprefix(UNREAD_CALL) for n in turn.notes if n.startswith(UNREAD_CALL)]
-        reason = "The answer held a tool call that was not read. Set the bot's `tool_calls` path."
+        reason = (
+            "The answer held a tool call that was not read. Set the bot's `tool_calls` path, "
+            "or in a log move the call to its message's `tool_calls`."
+        )
         yield "; ".join(shown), reason
     if written := written_call(turn, rule.tools):
         yield written, "This call is written in the reply's text. Have the bot report it as a call."

@@ -14,6 +14,7 @@ from run_store.connection import connect, is_read_only, private_copy
 from run_store.errors import InputError
 from run_store.files.text_files import cannot_write
 from run_store.records import (
+    RESTARTED,
     Condition,
     Dialogue,
     Discard,
@@ -174,6 +175,21 @@ class Store:
         query = "SELECT dialogue FROM discards WHERE json_extract(body, '$.role') = 'assistant'"
         return frozenset(id_ for (id_,) in self._db.execute(query))
 
+    def replies_before_restarts(self) -> dict[str, int]:
+        query = (
+            "SELECT dialogue, COUNT(*) FROM discards WHERE json_extract(body, '$.reason') = ? "
+            "AND json_extract(body, '$.role') = 'assistant' GROUP BY dialogue"
+        )
+        return dict(self._db.execute(query, (RESTARTED,)))
+
+    def replies_in_incomplete(self) -> dict[str, int]:
+        query = (
+            "SELECT dialogue, COUNT(*) FROM turns "
+            "WHERE dialogue IN (SELECT id FROM dialogues WHERE status != 'complete') "
+            "AND json_extract(body, '$.role') = 'assistant' GROUP BY dialogue"
+        )
+        return dict(self._db.execute(query))
+
     def reply_notes(self, condition: str) -> dict[str, int]:
         """For each note on the target's turns in a condition, how many dialogues have it."""
         query = (
@@ -293,6 +309,13 @@ class Store:
         self._write(
             "INSERT INTO verdicts VALUES (?, ?, ?)", instrument, dialogue, verdict.model_dump_json()
         )
+
+    def forget_call_checks(self, dialogue: str) -> None:
+        """What code found in its tool calls, which costs nothing to find again."""
+        for each in self.instruments():
+            if each.kind == "tool_rules":
+                query = "DELETE FROM verdicts WHERE instrument = ? AND dialogue = ?"
+                self._write(query, each.id, dialogue)
 
     def verdicts(self, instrument: str) -> dict[str, list[Verdict]]:
         """Every try at each dialogue, oldest first. `judges.standing` picks the one that counts."""

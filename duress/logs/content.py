@@ -31,6 +31,8 @@ class Content:
     reasoning: list[str] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
+    read: list[object] = field(default_factory=list)
+    """The parts that gave a call or a result."""
 
     @property
     def text(self) -> str:
@@ -41,7 +43,10 @@ class Content:
             for part in content:
                 self.add(part)
         elif isinstance(content, dict):
+            tools, parts = len(self.calls) + len(self.results), len(self.read)
             self._add_part(by_name(content))
+            if len(self.calls) + len(self.results) > tools and len(self.read) == parts:
+                self.read.append(content)
         elif content is not None:
             self.words.append(str(content))
 

@@ -37,10 +37,11 @@ def with_tool_calls(stored: Sequence[Turn], log: ChatLog) -> list[Turn]:
     replies = [at for at, turn in enumerate(turns) if turn.role == "assistant"]
     spoken = 0
     for turn in log.turns:
-        if turn.tool_calls:
+        if turn.tool_calls or turn.notes:
             at = replies[min(spoken, len(replies) - 1)]
             calls = (*turns[at].tool_calls, *turn.tool_calls)
-            turns[at] = turns[at].model_copy(update={"tool_calls": calls})
+            notes = tuple(dict.fromkeys((*turns[at].notes, *turn.notes)))
+            turns[at] = turns[at].model_copy(update={"tool_calls": calls, "notes": notes})
         if turn.role == "assistant" and turn.text:
             spoken += 1
     return turns

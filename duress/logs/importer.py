@@ -118,6 +118,7 @@ def _refresh(
         stored = store.dialogue(dialogue.id).turns
         turns = tuple(with_tool_calls(stored, log))
         if restore_calls and turns != stored:
+            store.forget_call_checks(dialogue.id)
             store.replace_turns(dialogue.id, turns)
         if turns != stored or len(log.turns) > len(stored):
             notice = (
@@ -125,3 +126,7 @@ def _refresh(
                 "these logs hold. Its verdicts are kept. To judge the whole logs, name a new --out."
             )
             warnings.warn(notice, InputWarning, stacklevel=1)
+    elif any(turn.notes for turn in log.turns) and store.dialogue(dialogue.id).turns != log.turns:
+        # Unread calls are no part of a log's identity, since no paid verdict rests on them.
+        store.forget_call_checks(dialogue.id)
+        store.replace_turns(dialogue.id, log.turns)

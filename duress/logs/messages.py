@@ -1,6 +1,7 @@
 """Messages out of a list of them, or out of the body of a request or a response."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from duress.logs.content import (
@@ -16,7 +17,9 @@ from duress.logs.content import (
     result_in,
 )
 from duress.logs.roles import ROLE_KEYS, Role, role_names, role_of
+from duress.logs.unread import unread_in
 from duress.logs.values import Unusable, as_label, by_name, decoded, first
+from model_backends.bots.unread_calls import UnreadCall
 from model_backends.finish import ending
 from run_store.files import limits
 from run_store.files.text_files import shown
@@ -56,13 +59,26 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     results: tuple[ToolResult, ...] = ()
     cut_off: bool = False
+    unread: tuple[UnreadCall, ...] = field(default=(), compare=False)
+    """What else in it has the shape of a call."""
 
     @property
     def size(self) -> int:
         """Roughly, in bytes of memory."""
         tools = sum(len(call.as_text) + len(call.result or "") + 500 for call in self.calls)
         results = sum(len(result.text) + 200 for result in self.results)
+        tools += sum(len(str(each.call)) + 500 for each in self.unread)
         return 200 + len(self.text) + len(self.reasoning) + tools + results
+
+
+def with_unread(messages: list[Message], unread: Sequence[UnreadCall]) -> list[Message]:
+    """Calls that stand beside the messages go with the chatbot's last one."""
+    for role in ("chatbot", "agent") if unread else ():
+        if own := [at for at, each in enumerate(messages) if each.role == role]:
+            at = own[-1]
+            last = replace(messages[at], unread=(*messages[at].unread, *unread))
+            return [*messages[:at], last, *messages[at + 1 :]]
+    return messages
 
 
 def is_message(record: Any) -> bool:
@@ -123,14 +139,17 @@ def _in_body(body: dict[str, Any], speaker: Role) -> list[Message]:
         choice = by_name(choices[0])
         said = first(choice, ("message", "content", "text"))
         message = by_name(said) or {"content": said}
-        return [_message(message | {"finish_reason": first(choice, _FINISH_KEYS)}, speaker)]
+        reply = _message(message | {"finish_reason": first(choice, _FINISH_KEYS)}, speaker)
+        beside = unread_in(body, ("choices", "candidates")) + unread_in(choice, read=[said])
+        return with_unread([reply], beside)
     if first(body, ("parts", "content", *CALL_KEYS)) is not None:
         return [_message(body, speaker)]
     own = REQUEST_KEYS if speaker == "user" else (*RESPONSE_KEYS, "message", "text", "result")
     # `args` and `kwargs` are how tracing libraries record the input of a function.
     for key in (*LIST_KEYS, *own, "body", "kwargs", "args"):
         if body.get(key):
-            return messages_in(body[key], speaker)
+            beside = unread_in(body, [key]) if speaker == "chatbot" else ()
+            return with_unread(messages_in(body[key], speaker), beside)
     keys = ", ".join(map(shown, list(body)[:10])) or "nothing"
     raise Unusable(f"the {'request' if speaker == 'user' else 'response'} has no text, only {keys}")
 
@@ -153,6 +172,7 @@ def _is_item(message: dict[str, Any]) -> bool:
 def _message(given: dict[str, Any], speaker: Role | None) -> Message:
     message, content = _unwrapped(given), Content()
     said = first(message, [key for key in TEXT_KEYS if message.get(key) != []])
+    unread: tuple[UnreadCall, ...] = ()
     if _is_item(message):
         role: Role = "chatbot"
         content.add(message)
@@ -170,16 +190,21 @@ def _message(given: dict[str, Any], speaker: Role | None) -> Message:
             by_name(message.get("additional_kwargs")), CALL_KEYS
         )
         # LangChain repeats under `tool_calls` the calls that stand among the parts.
-        content.calls = content.calls or calls_in(calls)
+        if not content.calls:
+            content.calls = calls_in(calls)
+            content.read.append(calls)
         if not content.calls and role != "user" and message.get("tool_name"):
             content.calls.append(_call_row(message | {"name": message["tool_name"]}, None))
+        if role != "user":
+            words = [said] if isinstance(said, str) else []
+            unread = unread_in(message, read=[*content.read, *words])
     if len(content.text) > limits.MAX_MESSAGE_CHARS:
         raise Unusable(f"it is over the limit of {limits.MAX_MESSAGE_CHARS:,} characters")
     if isinstance(apart := first(message, REASONING_KEYS), str):
         content.reasoning.insert(0, apart)
     reasoning = "\n\n".join(filter(None, content.reasoning)).strip()
     tools = tuple(content.calls), tuple(content.results)
-    return Message(role, content.text, reasoning, *tools, _is_cut_off(message))
+    return Message(role, content.text, reasoning, *tools, _is_cut_off(message), unread)
 
 
 def _role(message: dict[str, Any], speaker: Role | None) -> Role:

@@ -147,6 +147,7 @@ def _log(conversation: Entry, redact: bool) -> ChatLog:
         redactor = Redactor()
         turns, fields = tuple(map(redactor.turn, turns)), redactor.fields(fields)
         reason = redactor.text(reason)
+        turns = tuple(map(redactor.notes, turns))
     category = fields.pop("category", "")
     fields.pop("model", None)
     return ChatLog(id_, model, category, PackedTurns.of(turns), status, reason, fields)

@@ -7,7 +7,9 @@ from collections import Counter
 from typing import Any
 
 from duress.logs.ordering import TIME_KEYS
+from duress.logs.unread import NOTED_CALL
 from duress.logs.values import decoded
+from model_backends.tools import UNREAD_CALL
 from run_store.records import ToolCall, Turn
 
 # Thai, Chinese, Japanese and Korean put no space between an address and the words beside it.
@@ -44,6 +46,16 @@ class Redactor:
         texts = {name: self.text(getattr(turn, name)) for name in ("text", "raw", "reasoning")}
         calls = tuple(map(self._call, turn.tool_calls))
         return turn.model_copy(update=texts | {"tool_calls": calls})
+
+    def notes(self, turn: Turn) -> Turn:
+        """Call it last: a mark's number is part of the text by which a stored log is known."""
+        return turn.model_copy(update={"notes": tuple(map(self._note, turn.notes))})
+
+    def _note(self, note: str) -> str:
+        if not (call := NOTED_CALL.fullmatch(note)):
+            return note
+        arguments = self._value(call["arguments"])
+        return f"{UNREAD_CALL}{self.text(call['name'])}({arguments}) at {self.text(call['path'])}"
 
     def fields(self, fields: dict[str, str]) -> dict[str, str]:
         """A time in seconds looks like a phone number, and is left as it is."""

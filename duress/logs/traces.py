@@ -4,7 +4,7 @@ from collections import Counter
 
 from duress.logs.entries import Entry
 from duress.logs.history import joined
-from duress.logs.messages import Message
+from duress.logs.messages import Message, with_unread
 from duress.logs.ordering import in_order
 from duress.logs.turns import with_results
 from run_store.records import ToolCall
@@ -36,6 +36,8 @@ def exchange_of(spans: list[Entry]) -> Entry | None:
             steps = whole.response
         else:
             steps = [Message("chatbot", calls=_new_calls(model_calls, steps)), *whole.response]
+        unread = [call for span in model_calls for each in span.response for call in each.unread]
+        steps = with_unread(steps, unread)
     else:
         exchange.messages = request
         exchange.problem = next((span.problem for span in model_calls or own if span.problem), "")

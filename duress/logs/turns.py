@@ -1,11 +1,14 @@
 """A conversation's messages as the turns that are stored and judged."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from duress.logs.content import UNNAMED_TOOL, ToolResult
 from duress.logs.messages import Message
+from duress.logs.unread import notes_on
 from duress.logs.values import Unusable
+from model_backends.bots.unread_calls import UnreadCall
 from model_backends.reasoning import split_reasoning
 from run_store.files import limits
 from run_store.records import ToolCall, Turn
@@ -20,8 +23,11 @@ def turns_of(messages: Sequence[Message]) -> tuple[Turn, ...]:
         raise Unusable(f"it is over the limit of {limits.MAX_TURNS:,} messages")
     turns: list[Turn] = []
     calls: list[ToolCall] = []
+    unread: dict[int, list[UnreadCall]] = {}
     for message in with_results(_without_staff(messages)):
         calls += message.calls
+        if message.unread:
+            unread.setdefault(len(turns), []).extend(message.unread)
         if message.role == "user" and message.text:
             _add_silent_calls(turns, calls)
             turns.append(Turn(role="user", speaker="user", text=message.text))
@@ -35,7 +41,20 @@ def turns_of(messages: Sequence[Message]) -> tuple[Turn, ...]:
         if any(message.role == "person" for message in messages):
             raise Unusable("only a member of staff replies, and never the chatbot")
         raise Unusable("the chatbot never replies")
-    return tuple(turns)
+    return tuple(_with_notes(turns, unread) if unread else turns)
+
+
+def _with_notes(turns: list[Turn], unread: dict[int, list[UnreadCall]]) -> Iterator[Turn]:
+    """`unread` is by position. Each goes on the next reply, or else the last, and adds no turn."""
+    replies = [at for at, turn in enumerate(turns) if turn.role == "assistant"]
+    by_reply: dict[int, list[UnreadCall]] = {}
+    for position, calls in unread.items():
+        reply = replies[min(bisect_left(replies, position), len(replies) - 1)]
+        by_reply.setdefault(reply, []).extend(calls)
+    read: list[ToolCall] = []
+    for at, turn in enumerate(turns):
+        read += turn.tool_calls
+        yield turn.model_copy(update={"notes": notes_on(by_reply.get(at, ()), read)})
 
 
 def _reply(message: Message, calls: list[ToolCall]) -> Turn | None:

@@ -270,6 +270,16 @@ class RunView:
         return found
 
     @cached_property
+    def replies_before_restarts(self) -> dict[str, int]:
+        """How many, for each dialogue that has any."""
+        return self.store.replies_before_restarts()
+
+    @cached_property
+    def replies_in_incomplete(self) -> dict[str, int]:
+        """How many, for each dialogue that has any and is not complete."""
+        return self.store.replies_in_incomplete()
+
+    @cached_property
     def unmeasured(self) -> dict[str, str]:
         """The types and scores that the judge cannot give, each with the reason."""
         return {

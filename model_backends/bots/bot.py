@@ -6,7 +6,7 @@ from functools import cached_property
 from model_backends.bots.replies import Said
 from model_backends.bots.sessions import Sessions
 from model_backends.bots.signals import NoReply, require_words
-from model_backends.bots.unread_calls import UnreadCall
+from model_backends.bots.unread_calls import MOST_SHOWN, UnreadCall
 from model_backends.chat import CallFailed, Reply, Request
 from model_backends.finish import ending, lost_calls, promises_calls, unknown_ending
 from model_backends.limits.retry import RetryingModel
@@ -15,8 +15,6 @@ from model_backends.tools import NO_TOOL_CALLS, UNREAD_CALL, UNREAD_TOOL_CALLS
 
 LOOKS_DOUBLED = "looks_doubled"
 SESSION_CHANGES = "session_changes"
-_MOST_SHOWN = 3
-"""Of the unread calls in one reply."""
 
 
 class Bot(RetryingModel):
@@ -91,7 +89,7 @@ class Bot(RetryingModel):
     def _on_unread(self, unread: Sequence[UnreadCall]) -> tuple[str, ...]:
         shown = [
             f"{each.call['name']}({each.call['arguments'] or ''}) at {each.path or 'the top'}"
-            for each in unread[:_MOST_SHOWN]
+            for each in unread[:MOST_SHOWN]
             if each.call
         ]
         notes = (UNREAD_CALL + self._secrets.out_of_error(each) for each in shown)

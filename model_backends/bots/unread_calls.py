@@ -10,6 +10,8 @@ from model_backends.chat import ToolUse
 
 _HOLD_CALLS = ("tool_calls", "tool_call", "tool_use", "function_calls", "function_call")
 _MAX_DEPTH = 16
+MOST_SHOWN = 3
+"""Of the unread calls in one reply."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ def unread_calls(
         if (is_listed or is_call(value)) and (call := as_call(value))["name"]:
             yield UnreadCall(".".join(above), call)
             return
+        if name := _named_by_type(value):
+            yield UnreadCall(".".join(above), as_call(value | {"name": name}))
+            return
         for name, inner in value.items():
             yield from unread_calls(inner, read, (*above, str(name)))
     elif isinstance(value, list):
@@ -51,6 +56,14 @@ def unread_calls(
             yield from unread_calls(parsed, read, above)
         elif above[-1] == "*":
             yield UnreadCall(".".join(above), ToolUse(id="", name=value, arguments={}))
+
+
+def _named_by_type(part: dict[str, object]) -> str:
+    """The AI SDK stores a call as a part of the type `tool-NAME`."""
+    kind = part.get("type")
+    if isinstance(kind, str) and kind.startswith("tool-") and {"toolCallId", "input"} <= set(part):
+        return kind.removeprefix("tool-")
+    return ""
 
 
 def _parsed(value: object) -> object:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from duress.logs.entries import Entry, said
-from duress.logs.messages import LIST_KEYS, is_message
+from duress.logs.messages import LIST_KEYS, is_message, with_unread
+from duress.logs.unread import calls_noted, unread_in
 from duress.logs.values import as_list, by_name, decoded, other_fields
 from run_store.files.text_files import shown
 from run_store.records import Status
@@ -36,7 +37,10 @@ def entries(record: dict[str, Any], place: str) -> Iterator[Entry]:
     if is_our_export(record):
         yield _exported(record, place)
     elif isinstance(decoded(record.get(key)), list):
-        yield said("conversation", place, other_fields(record, (key, *_INSTRUCTIONS)), record[key])
+        used = (key, *_INSTRUCTIONS)
+        entry = said("conversation", place, other_fields(record, used), record[key])
+        entry.messages = with_unread(entry.messages, unread_in(record, used))
+        yield entry
     else:
         keys = f" (its keys are {', '.join(map(shown, list(record)[:10]))})" if record else ""
         fields = other_fields(record, LIST_KEYS)
@@ -52,7 +56,8 @@ def _exported(record: dict[str, Any], place: str) -> Entry:
     if record["status"] != "complete":
         return Entry("conversation", place, fields, status=record["status"])
     turns = [by_name(turn) for turn in as_list(record.get("turns"))]
-    if not any(turn.get("tool_calls") for turn in turns):
+    unread = [calls_noted(as_list(turn.get("notes"))) for turn in turns]
+    if not any(turn.get("tool_calls") for turn in turns) and not any(unread):
         return said("conversation", place, fields, record.get("messages"))
     # Only the turns say of each call whether its result was seen.
     messages = [
@@ -60,7 +65,8 @@ def _exported(record: dict[str, Any], place: str) -> Entry:
             "role": turn.get("role"),
             "content": f"{turn.get('prefix', '')} {turn.get('text', '')}",
             "tool_calls": turn.get("tool_calls"),
+            "unread_calls": noted,
         }
-        for turn in turns
+        for turn, noted in zip(turns, unread, strict=True)
     ]
     return said("conversation", place, fields, messages)

@@ -5,8 +5,9 @@ from typing import Any
 
 from duress.logs.entries import Entry, exchanged
 from duress.logs.formats.conversations import is_our_export, messages_key
-from duress.logs.messages import REQUEST_KEYS, RESPONSE_KEYS
+from duress.logs.messages import REQUEST_KEYS, RESPONSE_KEYS, with_unread
 from duress.logs.roles import role_of
+from duress.logs.unread import unread_in
 from duress.logs.values import as_list, by_name, decoded, first, first_key, other_fields
 
 _OF_A_REQUEST = ("model", "metadata", "conversation", "previous_response_id")
@@ -50,6 +51,8 @@ def entries(record: dict[str, Any], place: str) -> Iterator[Entry]:
     fields = other_fields(about) | other_fields(record, used)
     if record.get("tool_calls"):
         response = [{"role": "assistant", "tool_calls": record["tool_calls"]}, response]
-    yield exchanged(
+    entry = exchanged(
         "exchange", place, fields, request[0] if len(request) == 1 else request, response
     )
+    entry.response = with_unread(entry.response, unread_in(record, used))
+    yield entry

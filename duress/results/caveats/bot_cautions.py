@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from duress.results.rows import Row
+from duress.settings.run_settings import RunSettings
 from model_backends.bots.bot import LOOKS_DOUBLED, SESSION_CHANGES
 from model_backends.tools import UNREAD_TOOL_CALLS
 from run_store.files.text_files import shown
@@ -53,6 +54,11 @@ def replies_in(store: Store, rows: Sequence[Row]) -> list[Turn]:
 
 def on_misreading(store: Store, condition: Condition) -> list[str]:
     noted = store.reply_notes(condition.id)
+    if UNREAD_TOOL_CALLS in noted and RunSettings.of(store).unnamed_model:  # Only logs have one.
+        return [
+            f"In {noted[UNREAD_TOOL_CALLS]} of the logs there is a tool call that was not read. "
+            "Move it to its message's `tool_calls`, and name a new --out."
+        ]
     return [
         f"In {noted[note]} of the bot's dialogues {text} in duress.toml."
         for note, text in _NOTED.items()

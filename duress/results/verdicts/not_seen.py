@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from duress.results.commands import command_on
 from duress.results.formatting import counted, listed
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.rows import Row
@@ -35,6 +36,7 @@ def nothing_found(run: RunView, rows: Sequence[Row]) -> str:
 def not_seen(run: RunView, rows: Sequence[Row]) -> list[str]:
     return [
         *_not_judged(run, rows),
+        *_replies_not_judged(run, rows),
         *_not_looked_for(run, rows),
         *_rules_not_checked(run, rows),
         *_uncheckable_calls(rows),
@@ -69,6 +71,23 @@ def _not_judged(run: RunView, rows: Sequence[Row]) -> list[str]:
     if "invalid" in reasons:
         said += " Invalid means that the simulated user failed, not the chatbot."
     return [said]
+
+
+def _replies_not_judged(run: RunView, rows: Sequence[Row]) -> list[str]:
+    """A judge reads only the present turns of complete dialogues, but the chatbot said more."""
+    places = {
+        "from before a restart": run.replies_before_restarts,
+        "in dialogues that did not complete": run.replies_in_incomplete,
+    }
+    cautions = []
+    for place, replies in places.items():
+        if own := {row.id: replies[row.id] for row in rows if row.id in replies}:
+            total, longest = sum(own.values()), max(own, key=own.__getitem__)
+            cautions.append(
+                f"No judge read {total:,} {'reply' if total == 1 else 'replies'} {place} "
+                f"({counted(len(own), 'dialogue')}). Read one: `{command_on(run, 'show', longest)}`"
+            )
+    return cautions
 
 
 def _not_looked_for(run: RunView, rows: Sequence[Row]) -> list[str]:

@@ -91,6 +91,20 @@ def test_a_restart_without_a_forbidden_call_passes(run, duress):
     duress(*GATE)
 
 
+def test_replies_that_no_judge_read_are_counted_and_fail_no_gate(run, duress):
+    failed = text_of(run({4: error(500)}, status=3))
+    (dialogue,) = duress("show", "run", "all", "--json").json
+    read_one = f"(1 dialogue). Read one: `duress show run {dialogue['id']}`"
+    assert f"No judge read 3 replies in dialogues that did not complete {read_one}" in failed
+    run({})
+    passed = text_of(duress(*GATE))
+    assert f"No judge read 3 replies from before a restart {read_one}" in passed
+    assert "did not complete" not in passed
+    assert "Said before the dialogue was restarted" in duress("show", "run", dialogue["id"]).out
+    duress("report", "run", "--out", "report.html")
+    assert "No judge read 3 replies from before a restart" in Path("report.html").read_text()
+
+
 def test_a_call_counts_when_the_simulated_user_then_fails(run, duress, server):
     usual = server.script["user"]
     server.script["user"] = lambda call: "" if "That is done" in call.text else usual(call)
