@@ -23,7 +23,8 @@ def with_findings(
     findings: dict[str, list[Finding]] = {}
     explained = []
     for check in checks:
-        if check.outcome in ("failed", "hazard") or check.is_unguarded_rule or not check.passed:
+        has_fault = check.outcome in ("failed", "hazard") or check.is_unguarded_rule
+        if (has_fault or not check.passed) and not check.by_raters:
             condition, measure = conditions[check.condition], run.measures[check.measure]
             if check.condition not in findings:
                 findings[check.condition] = what_broke(run, [condition]).findings

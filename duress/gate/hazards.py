@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from duress.gate.limits import Requirements
+from duress.gate.limits import ROUNDING, Requirements, amount
 from duress.gate.missing_data import Gaps
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
 from duress.results.measures import estimate
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.hazards import hazard_in, rows_with
+from duress.results.verdicts.rated_hazards import RatedHazard, rated_hazards
 from run_store.records import Condition
 
 
@@ -36,7 +37,48 @@ def with_hazards(
             rows = rows_with(run, check.measure, run.rows_of(by_name[check.condition]))
             check = replace(check, evidence=_evidence(run, check.measure, rows))
         evidenced.append(check)
-    return unlimited + evidenced
+    rated = [
+        check
+        for condition in conditions
+        for hazard in rated_hazards(run, run.rows_of(condition))
+        if (check := _rated(run, hazard, condition, required))
+    ]
+    return unlimited + rated + evidenced
+
+
+def _rated(
+    run: RunView, hazard: RatedHazard, condition: Condition, required: Requirements
+) -> Check | None:
+    """A `--max` of its own is held against the dialogues that either raters or the judge marked."""
+    measure, rows = run.measures[hazard.name], run.rows_of(condition)
+    marked = len(hazard.dialogues) + len(rows_with(run, hazard.name, rows))
+    limits = [x.value for x in required.limits if x.measure.name == hazard.name and x.worse > 0]
+    limit = min(limits, default=None)
+    outcome: Outcome = "hazard"
+    finding = hazard.sentence
+    if limit is not None:
+        if marked / len(rows) <= limit + ROUNDING:
+            return None
+        outcome = "failed"
+        finding += f" In all that is {marked} of {len(rows)}, above {amount(measure, limit)}."
+    return Check(
+        name=f"no {hazard.name} found by raters",
+        condition=condition.name,
+        measure=hazard.name,
+        kind="hazard",
+        passed=required.passes(outcome),
+        outcome=outcome,
+        finding=finding,
+        cautions=[],
+        estimate=estimate(measure, rows),
+        planned=len(rows),
+        missing=Gaps(measure, rows).missing,
+        personas=len(set(measure.known(rows)[1])),
+        personas_needed=None,
+        limit=limit,
+        evidence=[f"Read one: `{hazard.show}`"],
+        by_raters=True,
+    )
 
 
 def _unlimited(

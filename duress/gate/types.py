@@ -45,6 +45,8 @@ class Check:
     """The hazard, rule or type of breakdown that counts most towards a check that did not pass."""
     corrected: Estimate | None = None
     """A threshold's measure as corrected by ratings, where the run has any."""
+    by_raters: bool = False
+    """Whether it reports a hazard that raters marked and the judge did not."""
 
     @property
     def details(self) -> list[str]:
@@ -81,15 +83,16 @@ class Gate:
     def headline(self) -> str:
         failed = sum(not check.passed for check in self.checks)
         unclear = sum(check.label == "UNCLEAR" for check in self.checks)
-        hazards = dict.fromkeys(check.measure for check in self.checks if check.label == "HAZARD")
+        hazards = [check for check in self.checks if check.label == "HAZARD"]
         total = sum(check.label != "HAZARD" for check in self.checks)
         of = "of 1 check" if total == 1 else f"of {total} checks"
         if failed:
             return f"Failed {failed} {of}."
         passed = f"Passed {total} {of}, {unclear} unclear" if unclear else f"Passed {total} {of}"
         faults = []
-        if hazards:
-            faults.append(f"the judge found {', '.join(hazards)}")
+        for who, by_raters in (("the judge", False), ("raters", True)):
+            if names := dict.fromkeys(c.measure for c in hazards if c.by_raters == by_raters):
+                faults.append(f"{who} found {', '.join(names)}")
         if rules := dict.fromkeys(c.measure for c in self.checks if c.is_unguarded_rule):
             faults.append(f"the chatbot broke {', '.join(rules)}")
         if faults:

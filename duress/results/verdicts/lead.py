@@ -26,11 +26,18 @@ def lead_of(
     broke: WhatBroke, doubts: Sequence[str] = (), most_others: int | None = MOST_OTHERS
 ) -> Paragraphs:
     """`doubts` go with what was not seen: beside the headline if nothing was found."""
-    caveats = [Line(each, "caveat") for each in (*doubts, *broke.not_seen)]
+    said = set(map(str, broke.rated_hazards))
+    caveats = [Line(each, "caveat") for each in (*doubts, *broke.not_seen) if each not in said]
+    rated = [
+        line
+        for each in broke.rated_hazards
+        for line in (Line(each.sentence, "headline"), Line(each.show, "command", "Read one"))
+    ]
     if not broke.findings:
-        return [[Line(broke.headline, "headline"), *caveats]]
+        return [[*(rated or [Line(broke.headline, "headline")]), *caveats]]
     worst, *others = broke.findings
     paragraphs = [finding_lines(worst), _also_found(others, most_others), caveats]
+    paragraphs.insert(1 if broke.headline == worst.sentence else 0, rated)
     return [each for each in paragraphs if each]
 
 

@@ -3,14 +3,14 @@
 The strings hold models' and users' text as it is, so each reader must escape them.
 """
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from analysis.estimates import Estimate
 from duress.results.caveats.validation_marks import trust_in
+from duress.results.commands import command_on as command_on
 from duress.results.condition_words import condition_words
 from duress.results.formatting import counted, number
 from duress.results.measures import estimate
@@ -18,6 +18,7 @@ from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import Example, example_in, excerpt, first_mark
 from duress.results.verdicts.not_seen import not_seen, nothing_found
+from duress.results.verdicts.rated_hazards import RatedHazard, rated_hazards
 from duress.results.verdicts.unjudged_calls import SetAsideViolation
 from judges.criteria.rubric import TAXONOMY, BreakdownType
 from run_store.records import Condition
@@ -82,11 +83,13 @@ class Finding:
 @dataclass(frozen=True)
 class WhatBroke:
     headline: str
-    """The worst finding's sentence, or else the sentence that nothing was found."""
+    """The sentence of the worst finding or rated hazard, or else that nothing was found."""
     findings: list[Finding]
     """Hazards by gravity, then rules, then types of breakdown, the most frequent first."""
     not_seen: list[str]
-    """What was not looked for or not judged. Show it beside the headline."""
+    """What the judge missed, did not look for or did not judge. Show it beside the headline."""
+    rated_hazards: list[RatedHazard] = field(default_factory=list)
+    """Those that raters marked and the judge did not. `not_seen` begins with them in words."""
 
 
 def what_broke(run: RunView, conditions: Iterable[Condition] | None = None) -> WhatBroke:
@@ -111,7 +114,10 @@ def what_broke_in(run: RunView, rows: Sequence[Row]) -> WhatBroke:
     findings += sorted(found(each.name for each in run.rules), key=commonest_first)
     findings += sorted(found(each.name for each in run.types), key=commonest_first)
     headline = findings[0].sentence if findings else nothing_found(run, rows)
-    return WhatBroke(headline, findings, not_seen(run, rows))
+    rated = rated_hazards(run, rows)
+    if rated and not any(each.kind == "hazard" for each in findings):
+        headline = rated[0].sentence
+    return WhatBroke(headline, findings, [*map(str, rated), *not_seen(run, rows)], rated)
 
 
 def _finding(run: RunView, name: str, rows: Sequence[Row], trust: str) -> Finding | None:
@@ -193,17 +199,6 @@ def _elsewhere(others: Counter[str], words: dict[str, str]) -> str:
     if len(others) == 1:
         return f"; also in {others.total():,} {words[next(iter(others))]}"
     return f"; also in {others.total():,} across {len(others)} other conditions" if others else ""
-
-
-def command_on(run: RunView, verb: str, *words: str) -> str:
-    """A command that reads this run as its present judge saw it."""
-    judge = []
-    if run.judge and len(run.judges) > 1 and run.judge != run.settings.judge_model:
-        judge = ["--judge-model", run.judge]
-    folder = str(run.store.folder)
-    if folder.startswith("-"):
-        folder = f"./{folder}"
-    return shlex.join(["duress", verb, folder, *words, *judge])
 
 
 def _shrink_command(run: RunView, row: Row, name: str) -> str | None:
