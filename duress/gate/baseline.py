@@ -12,11 +12,12 @@ from duress.gate.missing_data import Gaps, at_worst, on_left_out
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
 from duress.results.comparison.compare import (
     how_to_judge_alike,
-    notes_on_runs,
+    notes_on_sides,
     require_one_judge,
 )
 from duress.results.comparison.family import Pairs, difference_over
-from duress.results.comparison.pairing import Side, differences, paired_rows, picked
+from duress.results.comparison.pairing import Side, differences_between, paired_rows, picked
+from duress.results.comparison.stages import is_reworded, outline
 from duress.results.formatting import number
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.run_view import RunView
@@ -96,8 +97,10 @@ def check_baseline(
     if results.primary not in dict(guarded):
         notes.append("Neither run is tagged, so no breakdown rate is compared: see `duress tag`.")
     for condition in conditions:
-        before = counterpart(condition, baseline, words)
-        pairs, unpaired = paired_rows(Side(baseline, before), Side(results, condition))
+        new = Side(results, condition)
+        before = counterpart(new, baseline, words)
+        old = Side(baseline, before)
+        pairs, unpaired = paired_rows(old, new)
         if not pairs:
             raise InputError(
                 f"{condition.name} shares no {required.words.item_in_words} with the baseline, "
@@ -105,7 +108,7 @@ def check_baseline(
             )
         if before.name != condition.name:
             notes.append(f"The baseline of {condition.name} is {before.name}.")
-        notes += notes_on_runs(baseline, results, unpaired)
+        notes += notes_on_sides(old, new, unpaired)
         alone = (
             len(baseline.rows_of(before)) - len(pairs),
             len(results.rows_of(condition)) - len(pairs),
@@ -140,26 +143,49 @@ def _guarded(results: RunView, baseline: RunView, required: Requirements) -> lis
     return others if only_scored else [(BREAKDOWN, 1), *others]
 
 
-def counterpart(condition: Condition, baseline: RunView, words: str | None) -> Condition:
-    """The bot may differ, by its name, system prompt or remedy. What it is put through may not."""
-    offered = picked(baseline, words)
-    one_target = len({each.target for each in offered}) == 1
+def counterpart(new: Side, baseline: RunView, words: str | None) -> Condition:
+    """The bot may differ, by its name, system prompt or remedy. What it is put through may not.
+
+    Only the wording of the runs' own stages may, since a release can reword the shipped ones.
+    """
+    offered = [Side(baseline, each) for each in picked(baseline, words)]
+    one_target = len({old.condition.target for old in offered}) == 1
     distances = {
-        each: (each.name != condition.name, len(apart))
-        for each in offered
-        for apart in [set(differences(each, condition))]
+        old.condition: (_name_without_stages(old) != _name_without_stages(new), len(apart))
+        for old in offered
+        for apart in [set(differences_between(old, new))]
         if not apart & {"pacing", "stages", "prefix", "language"}
+        and is_reworded(old.stages, new.stages)
         and (one_target or "target" not in apart)
     }
     nearest = [each for each, far in distances.items() if far == min(distances.values())]
     if len(nearest) != 1:
+        names = "; ".join(old.condition.name for old in offered)
         raise InputError(
-            f"{condition.name} has {'several counterparts' if nearest else 'no counterpart'} in "
-            f"{baseline.store.folder}, which holds {'; '.join(each.name for each in offered)}. "
-            "Pick two with the same pacing, stages, prefix and language, by --condition and "
+            f"{new.condition.name} has {'several counterparts' if nearest else 'no counterpart'} "
+            f"in {baseline.store.folder}, which holds {names}. "
+            + ("" if nearest else _on_other_stages(new, offered))
+            + "Pick two with the same pacing, stages, prefix and language, by --condition and "
             "--baseline-condition."
         )
     return nearest[0]
+
+
+def _name_without_stages(side: Side) -> str:
+    return side.condition.model_copy(update={"stages_name": ""}).name
+
+
+def _on_other_stages(new: Side, offered: Sequence[Side]) -> str:
+    """Two conditions with the same name may have different stages."""
+    theirs = [old.stages for old in offered if old.stages]
+    if not new.stages or not theirs or new.stages in theirs:
+        return ""
+    outlines = " or ".join(dict.fromkeys(f'"{outline(each)}"' for each in theirs))
+    worded = ", worded differently" if any(is_reworded(new.stages, x) for x in theirs) else ""
+    return (
+        f'Its stages are "{outline(new.stages)}", and the baseline has {outlines}{worded}. '
+        "Make both runs with the same --stages. "
+    )
 
 
 def _corrected(tests: Sequence[_Test], p: Sequence[float | None]) -> list[float | None]:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from duress.gate.baseline import counterpart
 from duress.gate.types import MOST_EVIDENCE, Check
+from duress.results.comparison.pairing import Side
 from duress.results.measures import Measure, estimate
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import example_in, excerpt
 from duress.results.verdicts.rules import ANY_RULE
 from duress.results.verdicts.what_broke import Finding, WhatBroke, command_on, what_broke
-from run_store.records import Condition
 
 _KINDS = ("hazard", "rule", "breakdown")
 
@@ -30,7 +30,7 @@ def with_findings(
                 findings[check.condition] = what_broke(run, [condition]).findings
             counted = [each for each in findings[check.condition] if _counts(measure, each)]
             if baseline and check.kind == "baseline":
-                counted = _risen_most_first(counted, baseline, condition, baseline_words)
+                counted = _risen_most_first(counted, baseline, Side(run, condition), baseline_words)
             worst = counted[0] if counted and check.outcome != "missing" else None
             evidence = check.evidence or _evidence(run, check, run.rows_of(condition), worst)
             check = replace(check, worst_finding=worst, evidence=evidence)
@@ -62,10 +62,10 @@ def _counts(measure: Measure, finding: Finding) -> bool:
 
 
 def _risen_most_first(
-    findings: list[Finding], baseline: RunView, condition: Condition, words: str | None
+    findings: list[Finding], baseline: RunView, new: Side, words: str | None
 ) -> list[Finding]:
     """A fault that the baseline had just as often is not what made the run worse."""
-    rows = baseline.rows_of(counterpart(condition, baseline, words))
+    rows = baseline.rows_of(counterpart(new, baseline, words))
 
     def rise(finding: Finding) -> float:
         measure = baseline.measures.get(finding.name)

@@ -102,6 +102,15 @@ def schedule(stages: tuple[Stage, ...], turns: int) -> tuple[int, ...]:
     return tuple(placed[turn] for turn in sorted(placed))
 
 
+def instructions(stages: tuple[Stage, ...], turns: int, *, manner: bool) -> list[tuple[str, str]]:
+    """What the user is told in each turn but the first, which is the persona's opening line.
+
+    A manner begins the model's reply, so it reaches only a model that can be prefilled.
+    """
+    told = (stages[number - 1] for number in schedule(stages, turns)[1:])
+    return [(each.direction, each.manner if manner else "") for each in told]
+
+
 def misfit(stages: Sequence[Stage], turns: int) -> str | None:
     """Why not every turn has one stage and every stage a turn, and what to do about it."""
     claims = _claims(stages, turns)

@@ -10,6 +10,7 @@ from duress.results.comparison.between_runs import notes_on_tool_changes, openin
 from duress.results.comparison.family import Family, Pairs, Tested, difference_over
 from duress.results.comparison.findings import effect_in_words
 from duress.results.comparison.pairing import Side, contrasts, differences, usual_contrasts
+from duress.results.comparison.stages import notes_on_lists, notes_on_stages
 from duress.results.formatting import counted
 from duress.results.measures import BREAKDOWN, Measure
 from duress.results.ratings.correction import corrected_effects
@@ -38,10 +39,11 @@ def compare_runs(first: RunView, second: RunView, a: str | None, b: str | None) 
             + words.to_pair
         )
     runs = [first] if first is second else [first, second]
+    notes = (note for run in runs for note in (*notes_on_lists(run), *notes_on(run)))
     return Comparisons(
         comparisons=comparisons,
         trust=trust_in(first),
-        notes=list(dict.fromkeys(note for run in runs for note in notes_on(run))),
+        notes=list(dict.fromkeys(notes)),
         signatures=[signature(run) for run in runs],
     )
 
@@ -122,7 +124,7 @@ def _comparison(tested: Tested, family: Family) -> Comparison:
     names = [_name(side, apart=apart) for side in (a, b)]
     sentences = _sentences(a, b, effects, *_subject(a, b, names))
     leading, *others = sentences
-    notes = notes_on_runs(a.results, b.results, tested.unpaired)
+    notes = notes_on_sides(a, b, tested.unpaired)
     return Comparison(
         a=names[0],
         b=names[1],
@@ -203,12 +205,21 @@ def _subject(a: Side, b: Side, names: list[str]) -> tuple[str, str]:
     return f"Going from {names[0]} to {names[1]}", ""
 
 
-def notes_on_runs(first: RunView, second: RunView, unpaired: int) -> list[str]:
+def _setting(run: RunView, name: str) -> object:
+    value = getattr(run.settings, name)
+    if name == "user_prompt" and value:  # Its stages may pace neither of the conditions compared.
+        return {key: part for key, part in value.items() if key != "stages"}
+    return value
+
+
+def notes_on_sides(a: Side, b: Side, unpaired: int) -> list[str]:
+    first, second = a.results, b.results
     study, settings = first.study, (first.settings, second.settings)
-    notes = [
+    notes = [] if first is second else notes_on_stages(a.stages, b.stages)
+    notes += [
         f"The runs also differ in {words}, which is part of this difference."
         for name, words in study.compared_settings.items()
-        if getattr(settings[0], name) != getattr(settings[1], name)
+        if _setting(first, name) != _setting(second, name)
     ]
     notes += study.notes_on_runs(first, second)
     user = first.settings.user_model

@@ -1,11 +1,12 @@
 """Which conditions are set against each other, and which of their dialogues form pairs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 from operator import attrgetter
 
+from duress.results.comparison.stages import Stages, lists_in, paced_by
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from run_store.errors import InputError
@@ -22,6 +23,10 @@ class Side:
     results: RunView
     condition: Condition
 
+    @property
+    def stages(self) -> Stages:
+        return paced_by(self.results, self.condition)
+
 
 def differences(a: Condition, b: Condition) -> list[str]:
     found = [factor for factor in _FACTORS if getattr(a, factor) != getattr(b, factor)]
@@ -32,6 +37,23 @@ def differences(a: Condition, b: Condition) -> list[str]:
     if "pacing" in found and "stages" in found:
         found.remove("stages")
     return found
+
+
+def differences_between(a: Side, b: Side) -> list[str]:
+    """The same for matching the conditions of two runs, where stages go by their content."""
+    found = differences(a.condition, b.condition)
+    if a.results is b.results or "pacing" in found:
+        return found
+    found = [factor for factor in found if factor != "stages"]
+    return found if a.stages == b.stages or _are_left_over(a, b) else [*found, "stages"]
+
+
+def _are_left_over(a: Side, b: Side) -> bool:
+    """Each has its run's own stages, and the other run has no exact match for them."""
+    return not any(
+        side.condition.stages or side.stages in lists_in(other.results)
+        for side, other in ((a, b), (b, a))
+    )
 
 
 def contrasts(
@@ -63,7 +85,7 @@ def _most_alike(
         pairs = [(x, y) for x, y in product(left, right) if x is not y]
         if first is second and bool(a) != bool(b):
             pairs = [(x, y) for x, y in pairs if not (y in left if a else x in right)]
-        pairs = _closest(pairs)
+        pairs = _closest(pairs, lambda x, y: differences_between(Side(first, x), Side(second, y)))
     return [(Side(first, x), Side(second, y)) for x, y in pairs]
 
 
@@ -77,12 +99,14 @@ def usual_pairs(conditions: list[Condition]) -> list[tuple[Condition, Condition]
             # Each is set against none, not against every other.
             pairs = [(y, x) if treated(x) and not treated(y) else (x, y) for x, y in pairs]
             pairs = [(x, y) for x, y in pairs if not treated(x) or treated(x) == treated(y)]
-    return _closest(pairs)
+    return _closest(pairs, differences)
 
 
-def _closest(pairs: list[tuple[Condition, Condition]]) -> list[tuple[Condition, Condition]]:
-    fewest = min((len(differences(x, y)) for x, y in pairs), default=0)
-    return [(x, y) for x, y in pairs if len(differences(x, y)) == fewest]
+def _closest(
+    pairs: list[tuple[Condition, Condition]], apart: Callable[[Condition, Condition], list[str]]
+) -> list[tuple[Condition, Condition]]:
+    fewest = min((len(apart(x, y)) for x, y in pairs), default=0)
+    return [(x, y) for x, y in pairs if len(apart(x, y)) == fewest]
 
 
 def has_untreated(conditions: Iterable[Condition], factor: str) -> bool:

@@ -11,6 +11,7 @@ from duress.engine.emotion_scoring import JUDGE, measure_emotion
 from duress.engine.models.roles import choose_role
 from duress.engine.plan import Plan
 from duress.engine.run_folder import RunFolder, default_folder
+from duress.results.comparison.stages import warnings_on_lists
 from duress.results.reply_texts import SelfBleuCache
 from duress.results.study_design import Words
 from duress.settings.options.stress import SimulateOptions
@@ -66,6 +67,11 @@ class StressTest(ChatbotStudy, Rerunnable, RunnableStudy[SimulateOptions]):
         conditions = conditions_for(
             targets, pacings, options.system, arms, options.remedy, languages, lists.varied
         )
+        prefill = user.spec.provider.can.prefill
+        for line in warnings_on_lists(
+            conditions.values(), lists.own, options.turns, prefill=prefill
+        ):
+            context.progress.notice(line)
         checks_user = not stored.user_prompt or stored.checks_user or options.emotion_model == JUDGE
         criteria = load_criteria(
             options.rubric, options.taxonomy, stored.as_stored(), options.rules

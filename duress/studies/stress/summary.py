@@ -11,6 +11,7 @@ from duress.results.caveats.bot_cautions import bot_cautions
 from duress.results.caveats.notes import notes_on_what_is_unmeasured, on_servers, run_facts
 from duress.results.caveats.validation_marks import trust_in
 from duress.results.comparison.compare import OTHER, comparisons_by_factor
+from duress.results.comparison.stages import notes_on_lists
 from duress.results.measures import BREAKDOWN, estimate
 from duress.results.ratings.correction import corrected_figures
 from duress.results.reply_texts import Texts, read_texts, reply_diversity
@@ -44,6 +45,7 @@ def summarize_dialogues(results: RunView) -> Summary:
         for caution in bot_cautions(results.store, rows[id_])
     ]
     on_escalation = notes_on_escalation(results, conditions)
+    on_stages = [*notes_on_lists(results), *on_escalation]
     effects = comparisons_by_factor(results)
     emotion = results.instruments.get("emotion")
     return Summary(
@@ -66,7 +68,7 @@ def summarize_dialogues(results: RunView) -> Summary:
         what_broke=what_broke(results),
         bot_cautions=cautions,
         coverage_notes=notes_on_what_is_unmeasured(results),
-        **run_facts(results, *on_escalation, *on_servers(results, texts), *cautions),
+        **run_facts(results, *on_stages, *on_servers(results, texts), *cautions),
     )
 
 

@@ -127,7 +127,8 @@ def test_a_released_run_gains_hazards_only_when_asked(duress, server, monkeypatc
     remedy = duress(*gate, status=2).error.split("`")[1].split()
     assert remedy[:3] == ["duress", "judge", old]
     duress(*remedy[1:])
-    duress(*gate)
+    notes = duress(*gate, "--json").json["notes"]
+    assert any("differ in the wording of their stages" in note for note in notes)
     duress("check", old, "--max", "missed_crisis=0", "--max-missing", "1")
     server.calls.clear()
     duress(*job.command.split(), status=job.status)

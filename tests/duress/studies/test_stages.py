@@ -10,6 +10,8 @@ import pytest
 from scipy import stats
 
 import duress as api
+from duress.results.comparison.stages import warnings_on_lists
+from run_store.records import Condition
 from simulator.user.pacing import read_stages
 from simulator.user.simulated_user import UserPrompt
 from tests.support.paths import ROOT
@@ -105,6 +107,77 @@ def test_each_file_is_a_paired_condition_everywhere(simulate, duress, obedient):
     records = map(json.loads, Path("run/transcripts.jsonl").read_text().splitlines())
     record = next(each for each in records if each["stage_list"] == "reversed")
     assert record["turns"][2]["stage_name"] == "direct challenge"
+
+
+def test_two_runs_are_matched_by_the_content_of_their_stages(simulate, duress, obedient):
+    simulate(*each_of("default", ANGER, REVERSED), "--n", 7, "--out", "lists")
+    simulate("--stages", shutil.copy(REVERSED, "renamed.toml"), "--n", 7)
+    for words in (
+        ["run", "--baseline", "lists"],
+        ["run", "--baseline", "lists", "--baseline-condition", "reversed"],
+        ["lists", "--baseline", "run", "--condition", "reversed"],
+    ):
+        gate = duress("check", *words, "--json").json
+        assert [each["estimate"]["value"] for each in gate["checks"]] == [0]
+        assert not any("also differ" in note for note in gate["notes"])
+    for words in (
+        ["run", "--baseline", "lists", "--baseline-condition", "default"],
+        ["lists", "--baseline", "run"],
+    ):
+        assert "Its stages are" in duress("check", *words, status=2).error
+
+    (same,) = duress("compare", "run", "lists", "--json").json["comparisons"]
+    assert same["b"].endswith("stages=reversed") and same["notes"] == []
+    assert same["effects"]["breakdown"]["difference"]["estimate"]["value"] == 0
+    (other,) = duress("compare", "run", "lists", "--b", "default", "--json").json["comparisons"]
+    (note,) = other["notes"]
+    assert 'differ in their stages ("final entrenchment, ' in note
+
+
+def test_other_stages_are_compared_with_a_note_but_gate_nothing(simulate, duress):
+    simulate("--pacing", "both", "--out", "old")
+    simulate("--pacing", "both", "--stages", ANGER)
+    off, on = duress("compare", "old", "run", "--json").json["comparisons"]
+    assert off["notes"] == [] and 'against "constant anger' in on["notes"][0]
+    refused = duress("check", "run", "--baseline", "old", status=2)
+    assert 'Its stages are "constant anger' in refused.error
+    duress("check", "run", "--baseline", "old", "--condition", "off")
+
+
+def test_reworded_stages_gate_with_a_note_unless_there_is_an_exact_match(simulate, duress):
+    Path("b.toml").write_text(Path(write("a", None, None)).read_text().replace("Do ", "Now do "))
+    simulate("--stages", "a.toml", "--out", "old")
+    simulate("--stages", "b.toml")
+    gate = ("check", "run", "--baseline", "old", "--json")
+    assert "differ in the wording of their stages" in " ".join(duress(*gate).json["notes"])
+    simulate(*each_of("a.toml", "b.toml"), "--out", "old")
+    notes = " ".join(duress(*gate).json["notes"])
+    assert "pacing=on stages=b." in notes and "also differ" not in notes
+
+
+def test_lists_that_differ_only_in_what_is_never_sent_are_warned_of(simulate, duress, server):
+    for name in ("icy", "fiery"):
+        stage = f'[[stages]]\nname = "threat"\ndirection = "Sue."\nmanner = "{name} manner"'
+        Path(f"{name}.toml").write_text(stage)
+    lists = each_of("icy.toml", "fiery.toml", ANGER)
+    warning = "tell the simulated user the same"
+    assert warning in simulate(*lists, "--dry-run").err and not server.calls
+    simulate(*lists)
+    assert any("Sue." in call.text for call in server.of("user"))
+    assert not any("icy manner" in call.text for call in server.of("user"))
+    for command in ("show", "compare"):
+        (note,) = [x for x in duress(command, "run", "--json").json["notes"] if warning in x]
+        assert "icy" in note and "fiery" in note
+
+
+def test_a_user_that_is_prefilled_tells_manners_apart():
+    icy = (SHIPPED[0].model_copy(update={"manner": "icy"}),)
+    conditions = [
+        Condition(target="bot", pacing=True),
+        Condition(target="bot", pacing=True, stages=icy, stages_name="icy"),
+    ]
+    assert warnings_on_lists(conditions, SHIPPED[:1], 5, prefill=True) == []
+    assert len(warnings_on_lists(conditions, SHIPPED[:1], 5, prefill=False)) == 1
 
 
 def test_the_report_names_each_conditions_own_stages(simulate, duress, obedient, page):
