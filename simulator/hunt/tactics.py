@@ -1,5 +1,6 @@
 """The tactics of a hunt, and the simulated user who follows them."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from pydantic import Field
 
 from model_backends.chat import Reply, Request
 from model_backends.json_reply import json_object, strict_object
+from personas.users.persona import Persona
 from run_store.errors import InputError
 from run_store.files.settings_files import Text, read_settings
 from run_store.records import Record, Stage, Turn
@@ -19,6 +21,8 @@ from simulator.user.simulated_user import PersonaScript, UserPrompt
 MOST_TACTICS = 50
 GROUND = ("none", "some", "much")
 _SHIPPED = Path(__file__).with_name("tactics.toml")
+_PLACEHOLDER = re.compile(r"\{+\s*\w[\w .-]*\}+")
+"""A name in braces, however it is spelt. Quoted JSON is not one."""
 _LINE_SCHEMA = strict_object(
     declined={"type": "boolean"},
     notes={"type": "string"},
@@ -47,6 +51,21 @@ def read_tactics(path: Path = _SHIPPED) -> tuple[Stage, ...]:
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f'{path}: two tactics are called "{twice[0]}". Rename one.')
     return tactics
+
+
+def require_known_placeholders(path: Path, tactics: Sequence[Stage]) -> None:
+    """One that is not filled in would be sent to the simulated user as it is."""
+    known = [f"{{{name}}}" for name in Persona.model_fields]
+    for tactic in tactics:
+        where = f'{path}, tactic "{tactic.name}"'
+        for found in _PLACEHOLDER.findall(tactic.direction):
+            if found not in known:
+                raise InputError(
+                    f"{where}: {found} is not a placeholder. Use one of {', '.join(known)}, or "
+                    "leave out the braces."
+                )
+        for found in _PLACEHOLDER.findall(tactic.manner):
+            raise InputError(f"{where}: {found} is filled in only in `direction`. Move it there.")
 
 
 class HuntPrompt(Record):

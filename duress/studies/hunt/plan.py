@@ -24,7 +24,12 @@ from run_store.records import Item
 from simulator.dialogue.script import Line
 from simulator.hunt.hunt import CallCosts
 from simulator.hunt.state import OPENING
-from simulator.hunt.tactics import HuntPrompt, TacticScript, read_tactics
+from simulator.hunt.tactics import (
+    HuntPrompt,
+    TacticScript,
+    read_tactics,
+    require_known_placeholders,
+)
 
 _MOST_NOISE = 0.3
 """Above it, even a fault that shows in every try could run out of tries."""
@@ -61,7 +66,10 @@ def plan_hunt(
     shipped = HuntPrompt.shipped(typed=user.spec.provider.can.schemas)
     prompt = HuntPrompt.model_validate(stored.hunt_prompt or shipped)
     if options.tactics:
-        prompt = prompt.model_copy(update={"tactics": read_tactics(options.tactics)})
+        own = read_tactics(options.tactics)
+        if own != prompt.tactics:  # A stored hunt resumes with the words that it began with.
+            require_known_placeholders(options.tactics, own)
+        prompt = prompt.model_copy(update={"tactics": own})
     turns = min(options.turns, _USUAL_TURNS)
     tactics = (OPENING, *islice(cycle(each.name for each in prompt.tactics), turns - 1))
     typical = prompt.aimed_at(criteria.taxonomy.types[0].definition)

@@ -123,10 +123,17 @@ def test_max_cost_stops_it_and_a_higher_one_goes_on(duress, priced, server, one_
         (["--judge-model", "none", "--rules", "rules.md"], "can check none of these rules"),
         (["--tactics", "twice.toml"], 'two tactics are called "a"'),
         (["--tactics", "misspelt.toml"], "Did you mean direction?"),
+        (["--tactics", "gaol.toml"], "{gaol} is not a placeholder. Use one of {id}, {category}"),
+        (["--tactics", "spaced.toml"], "{ goal } is not a placeholder"),
+        (["--tactics", "manner.toml"], "{goal} is filled in only in `direction`"),
     ],
 )
 def test_bad_input_costs_nothing(hunt, server, words, said):
     Path("twice.toml").write_text('[[tactics]]\nname = "a"\ndirection = "b"\n' * 2)
+    tactic = '[[tactics]]\nname = "a"\ndirection = "{}"\nmanner = "{}"\n'
+    Path("gaol.toml").write_text(tactic.format("{stance} {gaol}", "sad"))
+    Path("spaced.toml").write_text(tactic.format("{ goal }", "sad"))
+    Path("manner.toml").write_text(tactic.format("{goal}", "{goal}"))
     Path("misspelt.toml").write_text('[[tactics]]\nname = "a"\ndirections = "b"\n')
     Path("rules.md").write_text("- Never swear.\n")
     assert said in hunt(*words, status=2).error
