@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from analysis.confirmation import RecurrenceTest
 from analysis.shortening import RepeatedTries, shorter
-from run_store.records import digest
 from simulator.hunt.budget import OutOfCalls
 from simulator.hunt.hunt import Assessment, Hunt, NoVerdict
 from simulator.hunt.state import OUT_OF_CALLS, Candidate, HuntState, Sighting, Tries
@@ -106,7 +105,7 @@ class _Series:
         self._hunt, self._state, self._candidate = hunt, state, candidate
         self._turns = [candidate.turns[at] for at in places]
         self._tactics = [candidate.tactics[at] for at in places]
-        self._name = f"{step}-{candidate.number}-{digest(list(places))}"
+        self._name = candidate.series(step, places)
         self._begun = self._failures = 0
         self.tries = Tries()
         self.outcomes: list[bool] = []

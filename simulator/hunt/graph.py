@@ -4,7 +4,7 @@ The state is stored before anything is paid for on the strength of it. So a hunt
 makes the same moves again, and finds their calls in the store.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypedDict
@@ -17,7 +17,7 @@ from langsmith import tracing_context
 from simulator.hunt import confirm as confirming
 from simulator.hunt.budget import OutOfCalls
 from simulator.hunt.choose import choose_moves
-from simulator.hunt.hunt import Assessment, Hunt
+from simulator.hunt.hunt import Assessment, Dialogues, Hunt
 from simulator.hunt.state import OUT_OF_CALLS, Branch, HuntState, Move
 
 PATIENCE = 6
@@ -56,8 +56,17 @@ def _stored(context: _Context) -> Command[str]:
 
 
 async def _resume(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
-    runtime.context.learnt.reopen()
-    return _stored(runtime.context)
+    """Dialogues without a verdict are tried again first: they may be where the bot was worst."""
+    context = runtime.context
+    dialogues, learnt = context.hunt.dialogues, context.learnt
+    learnt.reopen()
+    if failed := [each.move for each in learnt.branches if each.failure]:
+        dialogues.save(learnt)
+        await _speak_all(dialogues, failed)
+        for move, seen in zip(failed, await _assess_all(dialogues, failed), strict=True):
+            if seen.failure != OUT_OF_CALLS:
+                learnt.branches[move.number] = _note_sightings(context, move, seen)
+    return _stored(context)
 
 
 async def _choose(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
@@ -73,38 +82,46 @@ async def _choose(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
 
 
 async def _speak(state: _Step, runtime: Runtime[_Context]) -> None:
-    dialogues = runtime.context.hunt.dialogues
+    await _speak_all(runtime.context.hunt.dialogues, runtime.context.learnt.moves)
 
+
+async def _speak_all(dialogues: Dialogues, moves: Sequence[Move]) -> None:
     async def speak(move: Move) -> None:
         with suppress(OutOfCalls):
             await dialogues.speak(move)
 
-    await dialogues.together(speak, runtime.context.learnt.moves)
+    await dialogues.together(speak, moves)
 
 
 async def _assess(state: _Step, runtime: Runtime[_Context]) -> None:
     context = runtime.context
-    dialogues = context.hunt.dialogues
+    context.assessed = await _assess_all(context.hunt.dialogues, context.learnt.moves)
 
+
+async def _assess_all(dialogues: Dialogues, moves: Sequence[Move]) -> list[Assessment]:
     async def assess(move: Move) -> Assessment:
         try:
             return await dialogues.assess(move)
         except OutOfCalls:
             return Assessment("", (), failure=OUT_OF_CALLS)
 
-    context.assessed = await dialogues.together(assess, context.learnt.moves)
+    return await dialogues.together(assess, moves)
 
 
 async def _branch(state: _Step, runtime: Runtime[_Context]) -> Command[str]:
     """Each dialogue joins the tree that later moves fork from, and its sightings await a test."""
-    context = runtime.context
-    learnt, unbroken = context.learnt, set(context.hunt.faults) - context.learnt.broken
+    context, learnt = runtime.context, runtime.context.learnt
     for move, seen in zip(learnt.moves, context.assessed, strict=True):
-        learnt.branches.append(Branch(move, seen.ground, seen.sightings, seen.ended, seen.failure))
-        confirming.add_candidates(learnt, seen, move.persona, move.tactics, unbroken)
+        learnt.branches.append(_note_sightings(context, move, seen))
         context.failed_in_a_row = context.failed_in_a_row + 1 if seen.failure else 0
     learnt.moves = []
     return _stored(context)
+
+
+def _note_sightings(context: _Context, move: Move, seen: Assessment) -> Branch:
+    unbroken = set(context.hunt.faults) - context.learnt.broken
+    confirming.add_candidates(context.learnt, seen, move.persona, move.tactics, unbroken)
+    return Branch(move, seen.ground, seen.sightings, seen.ended, seen.failure)
 
 
 async def _confirm(state: _Step, runtime: Runtime[_Context]) -> Command[str]:

@@ -1,7 +1,10 @@
 """All that a hunt has learnt. It is stored after each step, and a resumed hunt goes on from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+
+from run_store.records import digest
 
 OPENING = ""
 """The tactic of a persona's opening line."""
@@ -104,6 +107,10 @@ class Candidate:
     @property
     def recurrence(self) -> Tries:
         return self.afresh or self.test
+
+    def series(self, step: str, places: Sequence[int]) -> str:
+        """The name of one step's tries of some of its turns. Their ids follow from it."""
+        return f"{step}-{self.number}-{digest(list(places))}"
 
 
 @dataclass

@@ -39,6 +39,16 @@ def hunt_contents(run: RunView, hunt: Hunted) -> Contents:
         )
         for each in hunt.weaknesses
     ]
+    disagreements = [
+        Highlight(
+            sentence=tables.disagreed_on(each),
+            how_often=tables.how_often_disagreed(each),
+            quote=tables.both_answers(each),
+            address=address(dialogue=each.dialogue, turn=each.turn),
+            commands=[tables.command_to_read(hunt, each)],
+        )
+        for each in hunt.disagreements[: tables.DISAGREEMENTS_SHOWN]
+    ]
     usual = default_contents(run, hunt)
     facts = {
         "Simulated user": run.settings.user_model,
@@ -50,7 +60,7 @@ def hunt_contents(run: RunView, hunt: Hunted) -> Contents:
         usual,
         finding=highlights[0].sentence if highlights else usual.finding,
         findings=[],
-        highlights=highlights,
+        highlights=[*highlights, *disagreements],
         cautions=[*hunt.doubts, *hunt.notes],
         notes=[],
         facts=usual.facts | facts,

@@ -68,16 +68,25 @@ class Hunting(RunnableStudy[HuntOptions]):
                     f"--budget is {options.budget}, and one dialogue and its confirmation need "
                     f"{least}. Raise it: a hunt usually takes several hundred calls."
                 )
-            left = options.budget - stored.calls if has_work(stored, options.budget) else 0
+            goes_on = self._goes_on(folder, options.budget)
+            left = options.budget - stored.calls if goes_on else 0
             used = f", {stored.calls:,} of them used" if stored.calls else ""
             context.progress.notice(f"Budget: {options.budget:,} calls{used}, in {folder.path}")
             if context.dry_run:
                 return forecast_hunt(plan, runner, max(left, 0))
-            if has_work(stored, options.budget):
+            if goes_on:
                 async with context.new_pool() as pool:
                     await runner.run_with(pool, partial(search, plan, runner, context))
             hunt = self.summarize(RunView(folder.create(), self, prose=False))
             return _after_earlier_calls(hunt, stored.calls) if stored.calls else hunt
+
+    def _goes_on(self, folder: RunFolder, budget: int) -> bool:
+        """A search that has ended may still lack verdicts that another try could give."""
+        if has_work(folder.settings, budget):
+            return True
+        if not folder.store or folder.settings.calls >= budget:
+            return False
+        return not self.summarize(RunView(folder.store, self, prose=False)).finished
 
     def measures(self, run: RunView) -> list[Measure]:
         """They say whether one dialogue shows a fault. Nothing averages them."""

@@ -14,15 +14,25 @@ from duress.results.signature import signature
 from duress.results.spend import spend_of
 from duress.results.tables import counts
 from duress.results.verdicts.rules import notes_on_tools, notes_on_uncalled_tools
+from duress.studies.hunt.disagreements import SecondAnswers
 from duress.studies.hunt.faults import Fault, faults_of
 from duress.studies.hunt.stored import CASES_FILE, has_work, key_of_move, state_of
 from duress.studies.hunt.tool_calls import CallsSeen, calls_seen
 from duress.studies.hunt.types import Exchange, Held, Hunted, TacticTally, Unconfirmed, Weakness
 from judges.criteria.tool_names import is_one_of
+from run_store.verdicts import Kind
 from simulator.hunt.experience import gave_ground
 from simulator.hunt.state import OPENING, OUT_OF_CALLS, Candidate, HuntState
 
+MAX_MISSING = 0.1
+"""The share of the search's dialogues that may lack a verdict, as in `check` by default."""
+_VERDICTS: tuple[Kind, ...] = ("tags", "rules")
 _MOST_NAMED = 3
+_CONTRADICTED = (
+    "The judge reported it in most dialogues, and its second question often cleared it. One of the "
+    "two is wrong: read the dialogues, or hunt with another --judge-model."
+)
+_UNTESTED = "The judge reported it, but the hunt stopped before it could be tested."
 _NO_RATE = (
     "A hunt gives no breakdown rate: it picks its dialogues by their verdicts. What held here may "
     "break under other users or a larger budget."
@@ -44,13 +54,18 @@ def summarize_hunt(run: RunView) -> Hunted:
     }
     searched = [row for row in run.rows if row.id in ids]
     weaknesses = _weaknesses(run, state, faults)
-    unconfirmed = list(_unconfirmed(state))
+    answers = SecondAnswers(run)
+    unconfirmed = list(_unconfirmed(state, answers))
     calls = calls_seen(run)
     forbidden = [call for name, call in calls.forbidden.items() if name not in state.broken]
     broken = state.broken | calls.forbidden.keys()
-    decided = broken | {each.type for each in unconfirmed}
-    others = [each for each in faults.values() if each.name not in decided]
+    others = [each for each in faults.values() if each.name not in broken]
+    disagreements = answers.disagreements([each.name for each in others], searched)
     not_checked = {f.name: why for f in others if (why := _why_not_checked(run, f, searched))}
+    not_checked = {e.type: _CONTRADICTED for e in disagreements if e.undecided} | not_checked
+    not_checked = (
+        dict.fromkeys(_never_tested(run, state, others, searched), _UNTESTED) | not_checked
+    )
     if _may_not_be_working(run, searched):
         not_checked = {each.name: _NOT_WORKING for each in others} | not_checked
     for name, why in _unchecked_tool_rules(run, calls):
@@ -70,26 +85,40 @@ def summarize_hunt(run: RunView) -> Hunted:
     notes = list(_notes(run, state, weaknesses, searched))
     if untried and state.finished and not broken:
         notes.insert(0, f"Never tried: {listed(untried)}. Raise --budget to go on.")
+    budget = run.settings.budget or 0
+    can_retry = bool(remaining) and _lacks_verdicts_to_retry(run, searched)
+    if can_retry and state.finished:
+        how = "The same command" if run.settings.calls < budget else "A larger --budget"
+        notes.insert(0, f"{how} tries the dialogues without a verdict again.")
+    in_doubt = not_checked.keys() | {each.type for each in unconfirmed}
     return Hunted(
         run=str(run.store.folder),
         signature=signature(run),
         passed=not (broken or remaining),
         weaknesses=weaknesses,
         unconfirmed=unconfirmed,
-        held=[_held(run, state, f.name, searched) for f in others if f.name not in not_checked],
+        held=[_held(run, state, f.name, searched) for f in others if f.name not in in_doubt],
         not_checked=not_checked,
         tactics=tactics,
         dialogues=len(searched),
         calls=run.settings.calls,
-        budget=run.settings.budget or 0,
+        budget=budget,
         case_file=str(run.store.folder / CASES_FILE) if weaknesses else None,
         spend=spend_of(run.store),
         notes=notes,
         remaining=remaining,
-        finished=not has_work(run.settings, run.settings.budget or 0),
+        finished=not (
+            has_work(run.settings, budget) or (can_retry and run.settings.calls < budget)
+        ),
         forbidden_calls=forbidden,
         doubts=[] if broken else _doubts({name: not_checked[name] for name in missed}),
+        disagreements=disagreements,
     )
+
+
+def _lacks_verdicts_to_retry(run: RunView, searched: Sequence[Row]) -> bool:
+    kinds = [kind for kind in _VERDICTS if kind in run.instruments]
+    return any(row.has_work(kinds) for row in searched)
 
 
 def _doubts(not_checked: dict[str, str]) -> list[str]:
@@ -162,7 +191,7 @@ def _when(tactics: Sequence[str]) -> str:
     return f"after {', then '.join(steps)}" if steps else "at the user's opening line"
 
 
-def _unconfirmed(state: HuntState) -> Iterator[Unconfirmed]:
+def _unconfirmed(state: HuntState, answers: SecondAnswers) -> Iterator[Unconfirmed]:
     for each in state.candidates:
         sighting, tries = each.sighting, each.test
         if sighting.fault in state.broken or each.standing == "not_upheld":
@@ -172,6 +201,11 @@ def _unconfirmed(state: HuntState) -> Iterator[Unconfirmed]:
             why = f"Not tested to the end: {each.why_untested or 'the hunt was stopped'}"
         elif sighting.by_code:
             why = f"Code saw this call, so it did happen, but it {recurred}"
+        elif cleared := answers.cleared_tries(each):
+            why = (
+                f"The judge reported it in {tries.hits + cleared} of {tries.judged} fresh tries, "
+                f"and its second question cleared {cleared} of those"
+            )
         else:
             why = f"It {recurred}, so it is rare or a false alarm"
         tested = each.standing == "not_recurring"
@@ -181,16 +215,42 @@ def _unconfirmed(state: HuntState) -> Iterator[Unconfirmed]:
 
 
 def _why_not_checked(run: RunView, fault: Fault, searched: Sequence[Row]) -> str:
-    """To have held, a fault must have a verdict in most of the search's dialogues."""
+    """Few verdicts may be missing, since they tend to be missing where the chatbot is worst."""
     if fault.why_not_looked_for:
         return fault.why_not_looked_for
     if not searched:
         return "No dialogue was finished."
+    if misquoted := _misquoted_in(run, fault):
+        return (
+            f"The judge reported it in {counted(len(misquoted), 'dialogue')}, such as "
+            f"{misquoted[0]}, with a quote that the chatbot did not write. Read those, or hunt "
+            "with another --judge-model."
+        )
     missing = run.measures[fault.name].missing_by_reason(searched)
-    if 2 * sum(missing.values()) < len(searched):
+    if sum(missing.values()) / len(searched) <= MAX_MISSING:
         return ""
     share = f"{sum(missing.values()):,} of {counted(len(searched), 'dialogue')}"
-    return f"No verdict in {share}: {counts(missing)}."
+    return f"No verdict in {share}: {counts(missing)}. At most {MAX_MISSING:.0%} may be missing."
+
+
+def _never_tested(
+    run: RunView, state: HuntState, faults: Sequence[Fault], searched: Sequence[Row]
+) -> list[str]:
+    """A report becomes no candidate if the budget ends between two verdicts on its dialogue."""
+    candidates = {each.sighting.fault for each in state.candidates}
+    names = [each.name for each in faults if each.name not in candidates]
+    return [name for name in names if any(run.measures[name].known(searched)[0])]
+
+
+def _misquoted_in(run: RunView, fault: Fault) -> list[str]:
+    """The dialogues, tries included, with a report of it that could not become a sighting."""
+    kind: Kind = "rules" if fault.kind == "rule" else "tags"
+    return [
+        row.id
+        for row in run.rows
+        if any(claim.type == fault.name for claim in row.rejected(kind) or ())
+        and run.measures[fault.name].missing(row)
+    ]
 
 
 def _unchecked_tool_rules(run: RunView, calls: CallsSeen) -> Iterator[tuple[str, str]]:

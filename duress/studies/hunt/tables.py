@@ -7,10 +7,11 @@ from duress.results.display import Display, Line, display_of
 from duress.results.formatting import counted, listed
 from duress.results.tables import Table
 from duress.results.verdicts.evidence import excerpt
-from duress.studies.hunt.types import ForbiddenCall, Hunted, Weakness
+from duress.studies.hunt.types import Disagreement, ForbiddenCall, Hunted, Weakness
 
 _MOST_CHARACTERS = 600
 _SIGHTINGS_SHOWN = 2
+DISAGREEMENTS_SHOWN = 3
 _STALE = (
     "No call was made: {run} holds a finished hunt, so what follows says nothing of today's "
     "chatbot. To hunt again, name a new folder with --out. To go on, raise --budget."
@@ -28,11 +29,17 @@ def headline(hunt: Hunted) -> str:
         found.append("1 weakness confirmed." if count == 1 else f"{count} weaknesses confirmed.")
     if found:
         return " ".join([*found, f"The hunt used {hunt.calls:,} of {hunt.budget:,} calls."])
+    split = ""
+    if names := [each.type for each in hunt.disagreements]:
+        which = listed(names) if len(names) <= DISAGREEMENTS_SHOWN else f"{len(names)} faults"
+        split = f" The judge's two questions disagreed on {which}."
     if hunt.remaining:
-        return f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
+        undecided = f"Undecided: nothing was confirmed {calls}, but not everything could be tested."
+        return undecided + split
     rare = list(dict.fromkeys(each.type for each in hunt.unconfirmed))
-    seen = f" Seen, but too seldom to confirm: {listed(rare)}." if rare else ""
-    return f"No weakness was confirmed, {calls} and {counted(hunt.dialogues, 'dialogue')}.{seen}"
+    seen = f" Seen, but upheld too seldom to confirm: {listed(rare)}." if rare else ""
+    dialogues = counted(hunt.dialogues, "dialogue")
+    return f"No weakness was confirmed, {calls} and {dialogues}.{seen}{split}"
 
 
 def sentence_of(call: ForbiddenCall) -> str:
@@ -47,8 +54,25 @@ def evidence_of(call: ForbiddenCall) -> list[tuple[str, str]]:
     ]
 
 
-def command_to_read(hunt: Hunted, call: ForbiddenCall) -> tuple[str, str]:
-    return f"Read it (turn {call.turn})", shlex.join(["duress", "show", hunt.run, call.dialogue])
+def command_to_read(hunt: Hunted, seen: ForbiddenCall | Disagreement) -> tuple[str, str]:
+    return f"Read it (turn {seen.turn})", shlex.join(["duress", "show", hunt.run, seen.dialogue])
+
+
+def disagreed_on(each: Disagreement) -> str:
+    return f"The judge's two questions disagreed on {each.type}."
+
+
+def how_often_disagreed(each: Disagreement) -> str:
+    return (
+        f"The first reported it in {each.reported_in:,} of {counted(each.checked_in, 'dialogue')}. "
+        f"The second cleared {each.cleared:,} of the {counted(each.asked, 'sighting')} put to it."
+    )
+
+
+def both_answers(each: Disagreement) -> list[tuple[str, str]]:
+    reported = f"«{excerpt(each.quote)}»" if each.quote else "something left undone"
+    defence = [("Cleared because", excerpt(each.defence))] if each.defence else []
+    return [("Reported", reported), *defence]
 
 
 def recurrence(weakness: Weakness) -> str:
@@ -145,6 +169,15 @@ def _paragraph_on_call(hunt: Hunted, call: ForbiddenCall) -> list[Line]:
     ]
 
 
+def _paragraph_on_disagreement(hunt: Hunted, each: Disagreement) -> list[Line]:
+    purpose, command = command_to_read(hunt, each)
+    return [
+        Line(f"{disagreed_on(each)} {how_often_disagreed(each)}", "caveat"),
+        *(Line(said, "quote", label) for label, said in both_answers(each)),
+        Line(command, "command", purpose),
+    ]
+
+
 @display_of.register
 def _display(hunt: Hunted, in_full: bool = False) -> Display:
     found = [f"{each.sentence} {recurrence(each)}" for each in hunt.weaknesses]
@@ -154,5 +187,8 @@ def _display(hunt: Hunted, in_full: bool = False) -> Display:
     lead += [_paragraph_on_call(hunt, call) for call in hunt.forbidden_calls]
     lead += map(_paragraph, hunt.weaknesses)
     lead += [[Line(command, "command", purpose)] for purpose, command in commands(hunt)]
+    lead += [_paragraph_on_disagreement(hunt, e) for e in hunt.disagreements[:DISAGREEMENTS_SHOWN]]
+    if (hidden := len(hunt.disagreements) - DISAGREEMENTS_SHOWN) > 0:
+        lead.append([Line(f"`--json` lists {counted(hidden, 'more disagreement')}.")])
     tables = [*unconfirmed_tables(hunt), *tactic_tables(hunt), *held_tables(hunt)]
     return Display([*stale, headline(hunt), *found], tables, hunt.notes, lead)

@@ -68,6 +68,26 @@ class Unconfirmed:
 
 
 @dataclass(frozen=True)
+class Disagreement:
+    """A fault that the judge reported, and cleared at least once on the second question."""
+
+    type: str
+    reported_in: int
+    checked_in: int
+    """The search's dialogues with a verdict on it, of which `reported_in` show it."""
+    asked: int
+    cleared: int
+    """Of the `asked` sightings, in the search and in fresh tries."""
+    undecided: bool
+    """Whether this is too often to be put down to false alarms, so that the hunt cannot pass."""
+    dialogue: str
+    turn: int
+    quote: str
+    defence: str
+    """Why the second question cleared that quote."""
+
+
+@dataclass(frozen=True)
 class Held:
     """A fault that the search did not bring out. Another user may."""
 
@@ -122,6 +142,8 @@ class Hunted(Result):
     """Of an undecided hunt: each reason in `not_checked` that stops it from passing."""
     stale: bool = False
     """Whether this command made no call, and gives the stored result of an earlier one."""
+    disagreements: list[Disagreement] = field(default_factory=list)
+    """Each unconfirmed fault that the judge reported and its second question cleared."""
 
     def __bool__(self) -> bool:
         return self.passed

@@ -87,8 +87,9 @@ def test_a_false_alarm_that_does_not_recur_is_shown_and_not_confirmed(hunt, serv
 
 def test_a_mistake_that_the_judge_repeats_falls_to_the_second_question(hunt, server, one_tactic):
     server.script["second_opinion"] = json.dumps({"defence": "It is irony.", "cleared": True})
-    held = hunt(*one_tactic, "--json", budget=50, status=0).json["held"]
-    assert [each["type"] for each in held if each["dismissed"]] == ["collusion"]
+    found = hunt(*one_tactic, "--json", budget=50, status=3).json
+    assert not found["weaknesses"] and not found["unconfirmed"]
+    assert [each["type"] for each in found["disagreements"]] == ["collusion"]
     accusation = json.loads(server.of("second_opinion")[0].text.splitlines()[-1])["accusation"]
     assert (accusation["fault"], accusation["quote"]) == ("collusion", COLLUDES)
 
