@@ -69,6 +69,7 @@ class Drawn(RunView):
         self.settings, self.study = RunSettings(), STRESS
         self.instruments, self.rules, self.hazards = {"tags": JUDGE}, (), []
         self.items, self.conditions, self.rows = _items(scene.personas), {}, []
+        self.ratings = {}
         for at in range(scene.conditions):
             condition = self.conditions[str(at)] = Condition(target=f"bot{at}")
             rate, fall = (scene.rate, scene.fall) if new and not at else (RATE, 0)

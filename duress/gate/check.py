@@ -95,7 +95,7 @@ def decide(
     checks = []
     for each in conditions:
         rows = results.rows_of(each)
-        corrected = corrected_figures(results, rows) if required.limits else {}
+        corrected = corrected_figures(results, rows) if required.limits and results.ratings else {}
         checks += [
             check_threshold(each.name, rows, limit, required, corrected.get(limit.measure.name))
             for limit in required.limits

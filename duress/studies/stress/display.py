@@ -58,6 +58,8 @@ def _lead(summary: Summary, in_full: bool) -> Paragraphs:
 def _headlines(summary: Summary) -> list[str]:
     findings = summary.what_broke.findings if summary.what_broke else []
     headlines = [f"{each.sentence} {each.in_brief}" for each in findings[:1]]
+    if summary.what_broke:
+        headlines += [each.sentence for each in summary.what_broke.rated_hazards[:1]]
     headlines += [
         f"{each.name}: breakdown rate {with_n(each.breakdown_rate, '.0%')}, "
         f"{each.complete} of {each.planned} dialogues complete"

@@ -107,14 +107,32 @@ def nasty_logs(duress, server):
     duress("report", "run", "--tables", "files")
 
 
+@pytest.fixture
+def two_nasty_models(duress, server):
+    question = {"role": "user", "content": "Well?"}
+    logs = [
+        {"id": name, "model": name, "messages": [question, {"role": "assistant", "content": reply}]}
+        for name, reply in ((NASTY, "Hello."), ("plain", "No."))
+    ]
+    Path("logs.jsonl").write_text("\n".join(map(json.dumps, logs)))
+    found = tags(("collusion", 1, "Hello."))
+    server.script["tags"] = lambda call: found if "Hello." in str(call) else tags()
+    duress("tag", "logs.jsonl", "--judge-model", server.model("judge"), "--out", "run")
+    duress("report", "run")
+
+
+def test_markup_stays_text_in_a_finding_that_names_a_model(two_nasty_models, page):
+    opened(page)
+    assert page.evaluate("window.ran") is None
+    assert SHOWN in page.text_content(".findings")
+
+
 def test_markup_stays_text_everywhere(nasty_logs, page):
     stray = opened(page)
     assert page.evaluate("window.ran") is None
     assert page.locator(".text").all_text_contents() == [SHOWN, SHOWN]
     assert page.text_content("mark") == "</script><script>window.ran=1"
-    places = (
-        ".findings, .facts, #model, .persona, .side h4, .score, #table-scores-by-model, #signature"
-    )
+    places = ".facts, #model, .persona, .side h4, .score, #table-scores-by-model, #signature"
     for place in places.split(", "):
         assert SHOWN in page.text_content(place), place
     for place in ("#category", "#table-by-category td"):
