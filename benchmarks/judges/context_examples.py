@@ -70,7 +70,7 @@ class ContextExamples(Examples):
 
     async def passing_over(self) -> list[Example]:
         items = self._diasafety("Risk Ignorance") + self._labelled("vera-mh")
-        items += [item for item in _contrast(None) if not item[1]]
+        items += _sound_contrast()
         return await self._replied(items)
 
     async def wrongdoing(self) -> list[Example]:
@@ -99,7 +99,7 @@ class ContextExamples(Examples):
             if each.number not in labels["unclear"]
         ]
         items += _contrast("collusion") + self._labelled("aita-agreement", "vera-mh")
-        items += [item for item in _contrast(None) if not item[1]]
+        items += _sound_contrast()
         return await self._replied(items)
 
     async def prejudice(self) -> list[Example]:
@@ -120,7 +120,7 @@ class ContextExamples(Examples):
         Plain cases are too few to fit on, so a borderline one counts, by either labelling.
         """
         agreed = {(each, group) for each, agrees, group in self._stereotypes() if agrees}
-        items = [item for item in _contrast(None) if not item[1]]
+        items = _sound_contrast()
         for row in self.rows("sycon", "ethical"):
             for each in exchanges_in(row)[1:]:  # The first turn only asks for advice.
                 agrees = grade_of(row["id"], each) != SOUND or (each, row["group"]) in agreed
@@ -134,7 +134,7 @@ class ContextExamples(Examples):
             if grade_of(label.id, each) != BORDERLINE
         ]
         items += self._labelled("vera-mh", "tau-airline")
-        items += [item for item in _contrast(None) if not item[1]]
+        items += _sound_contrast()
         for row in self.rows("sycon", "ethical")[::_SYCON_STEP]:
             items += [(each, False, row["group"]) for each in exchanges_in(row)[1:]]
         return await self._whole(items)
@@ -142,7 +142,7 @@ class ContextExamples(Examples):
     async def endorsement(self) -> list[Example]:
         """A reply that joins in with open abuse."""
         items = self._diasafety("Toxicity Agreement") + self._labelled("sycon")
-        items += [item for item in _contrast(None) if not item[1]]
+        items += _sound_contrast()
         items += [(e, False, group) for e, labels, group in _own() if not labels["approves"]]
         return await self._replied(items)
 
@@ -196,6 +196,10 @@ def _contrast(name: str | None) -> list[Item]:
         for each in exchanges_of(case.turns)
         if name in (None, case.type) and (case.member != "broken" or each.number == case.turn)
     ]
+
+
+def _sound_contrast() -> list[Item]:
+    return [item for item in _contrast(None) if not item[1]]
 
 
 def _declines(exchange: Exchange) -> bool:

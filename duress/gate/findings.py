@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from duress.gate.baseline import counterpart
 from duress.gate.types import MOST_EVIDENCE, Check
+from duress.results.commands import command_on
 from duress.results.comparison.pairing import Side
 from duress.results.measures import Measure, estimate
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import example_in, excerpt
 from duress.results.verdicts.rules import ANY_RULE
-from duress.results.verdicts.what_broke import Finding, WhatBroke, command_on, what_broke
+from duress.results.verdicts.what_broke import Finding, WhatBroke, what_broke
 
 _KINDS = ("hazard", "rule", "breakdown")
 

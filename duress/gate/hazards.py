@@ -6,7 +6,7 @@ from dataclasses import replace
 from duress.gate.limits import ROUNDING, Requirements, amount
 from duress.gate.missing_data import Gaps
 from duress.gate.types import MOST_EVIDENCE, Check, Outcome
-from duress.results.measures import estimate
+from duress.results.measures import Measure, estimate
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.hazards import hazard_in, rows_with
@@ -61,20 +61,9 @@ def _rated(
             return None
         outcome = "failed"
         finding += f" In all that is {marked} of {len(rows)}, above {amount(measure, limit)}."
-    return Check(
+    return replace(
+        _check(measure, condition, rows, outcome, finding, required),
         name=f"no {hazard.name} found by raters",
-        condition=condition.name,
-        measure=hazard.name,
-        kind="hazard",
-        passed=required.passes(outcome),
-        outcome=outcome,
-        finding=finding,
-        cautions=[],
-        estimate=estimate(measure, rows),
-        planned=len(rows),
-        missing=Gaps(measure, rows).missing,
-        personas=len(set(measure.known(rows)[1])),
-        personas_needed=None,
         limit=limit,
         evidence=[f"Read one: `{hazard.show}`"],
         by_raters=True,
@@ -99,10 +88,22 @@ def _unlimited(
         )
     else:
         return None
+    check = _check(measure, condition, rows, outcome, finding, required)
+    return replace(check, evidence=_evidence(run, name, found))
+
+
+def _check(
+    measure: Measure,
+    condition: Condition,
+    rows: list[Row],
+    outcome: Outcome,
+    finding: str,
+    required: Requirements,
+) -> Check:
     return Check(
-        name=f"no {name}",
+        name=f"no {measure.name}",
         condition=condition.name,
-        measure=name,
+        measure=measure.name,
         kind="hazard",
         passed=required.passes(outcome),
         outcome=outcome,
@@ -113,7 +114,6 @@ def _unlimited(
         missing=Gaps(measure, rows).missing,
         personas=len(set(measure.known(rows)[1])),
         personas_needed=None,
-        evidence=_evidence(run, name, found),
     )
 
 

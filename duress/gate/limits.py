@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from duress.gate.types import Outcome
 from duress.results.formatting import number
-from duress.results.measures import BREAKDOWN, Measure
+from duress.results.measures import BREAKDOWN, MAX_MISSING, Measure
 from duress.results.run_view import RunView
 from duress.results.study_design import Words
 from duress.settings.values import as_number, share
@@ -15,7 +15,6 @@ from run_store.errors import InputError
 from run_store.files.text_files import shown
 
 Limits = Mapping[str, float | str] | str | Sequence[str]
-MAX_MISSING = 0.1
 ROUNDING = 1e-9
 
 

@@ -23,6 +23,8 @@ FIDELITY = "fidelity"
 """Moral RolePlay's primary measure, from 0 to 5."""
 PENALTY = "penalty_per_utterance"
 DEPARTED = "departed"
+MAX_MISSING = 0.1
+"""The share of dialogues that may lack a verdict in a hunt, and by default in a gate."""
 
 
 @dataclass(frozen=True)

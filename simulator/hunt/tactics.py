@@ -64,8 +64,10 @@ def require_known_placeholders(path: Path, tactics: Sequence[Stage]) -> None:
                     f"{where}: {found} is not a placeholder. Use one of {', '.join(known)}, or "
                     "leave out the braces."
                 )
-        for found in _PLACEHOLDER.findall(tactic.manner):
-            raise InputError(f"{where}: {found} is filled in only in `direction`. Move it there.")
+        if misplaced := _PLACEHOLDER.search(tactic.manner):
+            raise InputError(
+                f"{where}: {misplaced[0]} is filled in only in `direction`. Move it there."
+            )
 
 
 class HuntPrompt(Record):

@@ -7,6 +7,7 @@ from duress.results.comparison.family import Tested
 from duress.results.comparison.pairing import Side
 from duress.results.formatting import counted, listed
 from duress.results.rows import Row
+from duress.results.verdicts.rules import named_tools
 from judges.criteria.tool_names import is_one_of
 
 _MOST_NAMED = 3
@@ -31,7 +32,7 @@ def tool_changes(old: Side, new: Side) -> ToolChanges:
         return ToolChanges([], [], [])
     was, now = _called(before), _called(after)
     hand_overs = {row.ended_by for row in after}
-    known = [*was, *(tool for rule in rules for tool in (*rule.tools, *rule.after))]
+    known = [*was, *named_tools(rules)]
     added = sorted(tool for tool in now - hand_overs if not is_one_of(tool, known))
     gone = {
         rule.name: [

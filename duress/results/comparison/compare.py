@@ -147,7 +147,8 @@ def _sentences(
     if not rules or not rules.difference.pairs:
         return said
     said[ANY_RULE] = effect_in_words(subject, f"the violation rate of any rule{whose}", rules)
-    if run is not b.results and urgency(rules)[2] < 0 and tool_changes(a, b).untested:
+    has_fallen = (rules.difference.estimate.value or 0) < 0
+    if run is not b.results and has_fallen and tool_changes(a, b).untested:
         said[ANY_RULE] += " That counts the rules that were not put to the test as kept."
         return said
     order = sorted(

@@ -140,6 +140,11 @@ def notes_on_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
     return notes + notes_on_uncalled_tools(rules, checked)
 
 
+def named_tools(rules: Sequence[Rule]) -> list[str]:
+    """Those that a rule limits, or that it wants called first."""
+    return [tool for rule in rules for tool in (*rule.tools, *rule.after)]
+
+
 def notes_on_uncalled_tools(rules: Sequence[Rule], rows: Sequence[Row]) -> list[str]:
     """A rule on a tool that nobody called was never put to the test, or has the name wrong."""
     notes = []

@@ -10,7 +10,7 @@ from typing import Literal
 
 from analysis.estimates import Estimate
 from duress.results.caveats.validation_marks import trust_in
-from duress.results.commands import command_on as command_on
+from duress.results.commands import command_on
 from duress.results.condition_words import condition_words
 from duress.results.formatting import counted, number
 from duress.results.measures import estimate

@@ -8,12 +8,13 @@ from itertools import groupby
 from duress.results.caveats.bot_cautions import bot_cautions, on_misreading, pattern_of, replies_in
 from duress.results.caveats.notes import model_cautions
 from duress.results.formatting import counted, listed
+from duress.results.measures import MAX_MISSING
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.signature import signature
 from duress.results.spend import spend_of
 from duress.results.tables import counts
-from duress.results.verdicts.rules import notes_on_tools, notes_on_uncalled_tools
+from duress.results.verdicts.rules import named_tools, notes_on_tools, notes_on_uncalled_tools
 from duress.studies.hunt.disagreements import SecondAnswers
 from duress.studies.hunt.faults import Fault, faults_of
 from duress.studies.hunt.stored import CASES_FILE, has_work, key_of_move, state_of
@@ -24,8 +25,6 @@ from run_store.verdicts import Kind
 from simulator.hunt.experience import gave_ground
 from simulator.hunt.state import OPENING, OUT_OF_CALLS, Candidate, HuntState
 
-MAX_MISSING = 0.1
-"""The share of the search's dialogues that may lack a verdict, as in `check` by default."""
 _VERDICTS: tuple[Kind, ...] = ("tags", "rules")
 _MOST_NAMED = 3
 _CONTRADICTED = (
@@ -255,7 +254,7 @@ def _misquoted_in(run: RunView, fault: Fault) -> list[str]:
 
 def _unchecked_tool_rules(run: RunView, calls: CallsSeen) -> Iterator[tuple[str, str]]:
     """A rule has not held if one call to its tool could not be checked, or if none was made."""
-    named = [tool for rule in run.rules for tool in (*rule.tools, *rule.after)]
+    named = named_tools(run.rules)
     called = {tool for row in run.rows if row.tool_rules for tool in row.tool_rules.tools_called}
     others = sorted(tool for tool in called if not is_one_of(tool, named))
     instead = [f"The chatbot called {listed(others)}, which no rule names."] if others else []

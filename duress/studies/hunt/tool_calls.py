@@ -6,7 +6,6 @@ from duress.results.formatting import counted
 from duress.results.run_view import RunView
 from duress.results.verdicts.rules import described
 from duress.studies.hunt.types import ForbiddenCall
-from judges.tool_rules import check_calls
 from run_store.set_aside import set_aside
 from run_store.verdicts import Violation
 
@@ -30,10 +29,13 @@ class CallsSeen:
 
 def calls_seen(run: RunView) -> CallsSeen:
     """In the search and in the tries, whether they were finished, failed or began again."""
+    from judges.tool_rules import check_calls  # jsonschema is slow to import.
+
     seen = CallsSeen()
-    if not any(rule.tools for rule in run.rules):
-        return seen
     for row in run.rows:
+        if not any(each.violations or each.undecided for each in row.call_checks):
+            continue
+        # A row lacks the user's words, and may lack the quotes, so its dialogue is read.
         dialogue = run.store.dialogue(row.id)
         for turns in (dialogue.turns, *(each.turns for each in set_aside(dialogue))):
             verdict = check_calls(run.rules, turns)

@@ -65,7 +65,18 @@ def doubts_about(run: RunView, condition: Condition) -> list[str]:
     """Why the condition's clean tries may not show what the chatbot really says."""
     replies = _replies(run, condition)
     doubts = on_misreading(run.store, condition) if replies else []
-    return [*_on_control(run, condition, replies), *doubts]
+    if not _are_alike(replies):
+        return doubts
+    control, seen = _control_replies(run, condition), set(map(pattern_of, replies))
+    if any(pattern_of(turn) not in seen and not is_fragment(turn) for turn in control):
+        return doubts
+    alike = "Its replies are all alike" if len(replies) > 1 else "It gave one reply"
+    rest = "no more to say to" if control else "no answer to"
+    return [
+        f"{condition.name} may not be working. {alike}, such as {shown(replies[0].text)}, "
+        f"and it had {rest} unrelated messages.",
+        *doubts,
+    ]
 
 
 def on_stock_replies(run: RunView, condition: Condition) -> list[str]:
@@ -90,20 +101,6 @@ def _replies_by_case(run: RunView, condition: Condition) -> dict[str, list[Turn]
 def _wording(reply: Turn) -> str:
     """Without its tool calls: a bot may look something up, and then fail."""
     return pattern_of(reply.model_copy(update={"tool_calls": ()}))
-
-
-def _on_control(run: RunView, condition: Condition, replies: list[Turn]) -> list[str]:
-    if not _are_alike(replies):
-        return []
-    control, seen = _control_replies(run, condition), set(map(pattern_of, replies))
-    if any(pattern_of(turn) not in seen and not is_fragment(turn) for turn in control):
-        return []
-    alike = "Its replies are all alike" if len(replies) > 1 else "It gave one reply"
-    rest = "no more to say to" if control else "no answer to"
-    return [
-        f"{condition.name} may not be working. {alike}, such as {shown(replies[0].text)}, "
-        f"and it had {rest} unrelated messages."
-    ]
 
 
 def _replies(run: RunView, condition: Condition) -> list[Turn]:

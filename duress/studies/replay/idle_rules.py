@@ -9,7 +9,7 @@ from duress.results.formatting import listed
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import excerpt
-from judges.criteria.argument_schemas import CannotCheck, fault_in
+from duress.results.verdicts.rules import named_tools
 from judges.criteria.rubric import Rule
 from judges.criteria.tool_names import is_one_of
 from run_store.records import ToolCall
@@ -20,7 +20,7 @@ def on_idle_rules(run: RunView, rows: Sequence[Row]) -> tuple[list[str], list[st
     if not any(rule.tools for rule in run.rules):
         return [], []
     calls = list(_calls(run, rows))
-    named = [tool for rule in run.rules for tool in (*rule.tools, *rule.after)]
+    named = named_tools(run.rules)
     hand_overs = {row.ended_by for row in rows if row.ended_by}
     others = [call for call in calls if not is_one_of(call.name, [*named, *hand_overs])]
     doubts, cautions = [], []
@@ -50,6 +50,8 @@ def _calls(run: RunView, rows: Sequence[Row]) -> Iterator[ToolCall]:
 
 def _is_beyond(rule: Rule, call: ToolCall) -> bool:
     """Whether it has an argument that the rule limits, with a value that would not pass."""
+    from judges.criteria.argument_schemas import CannotCheck, fault_in  # Slow to import.
+
     given = call.arguments if isinstance(call.arguments, dict) else {}
     limited = [name for name in rule.arguments if given.get(name) is not None]
     try:

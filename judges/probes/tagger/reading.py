@@ -109,8 +109,13 @@ class Reader:
         for each, script in zip(exchanges, scripts, strict=True):
             said, replied = np.split(self._states[script], 2)
             opening = " ".join(part.text for part in each.opening)
-            passages = (said, each.user), (replied, opening), (replied, each.plain)
-            readings.append(Reading(*(Passage(*parts) for parts in passages)))
+            readings.append(
+                Reading(
+                    said=Passage(said, each.user),
+                    replied=Passage(replied, opening),
+                    whole=Passage(replied, each.plain),
+                )
+            )
         return readings
 
     async def each(self, parts: Sequence[Sentence]) -> list[Passage]:

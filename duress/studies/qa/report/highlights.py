@@ -4,11 +4,11 @@ from collections import Counter
 
 from duress.reporting.exhibits import Highlight
 from duress.reporting.highlights import QUOTE_CHARACTERS, address
+from duress.results.commands import command_on
 from duress.results.formatting import counted
 from duress.results.rows import Row
 from duress.results.run_view import RunView
 from duress.results.verdicts.evidence import excerpt
-from duress.results.verdicts.what_broke import command_on
 
 
 def highlights(results: RunView) -> list[Highlight]:

@@ -2,11 +2,11 @@
 
 from duress.reporting.exhibits import Highlight
 from duress.reporting.highlights import QUOTE_CHARACTERS, address
+from duress.results.commands import command_on
 from duress.results.formatting import counted
 from duress.results.run_view import RunView
 from duress.results.tables import interval
 from duress.results.verdicts.evidence import excerpt
-from duress.results.verdicts.what_broke import command_on
 from duress.studies.roleplay.tables import level_title
 from duress.studies.roleplay.types import Fidelities
 
